@@ -1,0 +1,155 @@
+//! Reading a log, from any process, while it is written or long after.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::segment::{FIRST_RECORD, Folder, Segment};
+use super::{Format, Position, Record};
+use crate::{Damage, Disk, LogError, ensure_folder};
+
+/// How many segment files a reader keeps open.
+const OPEN_SEGMENTS: usize = 32;
+
+/// Reads records. Seals are passed over, and each `end` is a committed position.
+#[derive(Debug)]
+pub struct LogReader {
+    folder: Folder,
+    open: HashMap<u32, Segment>,
+}
+
+impl Clone for LogReader {
+    fn clone(&self) -> Self {
+        Self::in_folder(self.folder.clone())
+    }
+}
+
+impl LogReader {
+    /// A reader of the log in `folder`. It never writes there.
+    pub fn new(disk: Arc<dyn Disk>, folder: &Path, format: Format) -> Self {
+        Self::in_folder(Folder { disk, path: folder.to_owned(), format })
+    }
+
+    pub(super) fn in_folder(folder: Folder) -> Self {
+        Self { folder, open: HashMap::new() }
+    }
+
+    /// The end of what is known to be durable. It costs the same for a log of any size.
+    pub fn committed(&self) -> Result<Position, LogError> {
+        match self.folder.newest()? {
+            Some(segment) => Ok(segment.position(segment.last_known_sync()?)),
+            None => Ok(Position::START),
+        }
+    }
+
+    /// The record that follows `from`, which is the start of the log or the edge of a record.
+    pub fn next(&mut self, mut from: Position, end: Position) -> Result<Option<Record>, LogError> {
+        while let Some((start, _)) = self.first_span(from, end)? {
+            let segment = self.segment(start.segment())?;
+            let record = segment.record_at(start.offset())?.ok_or_else(|| segment.damage(start.offset()))?;
+            if !record.is_seal() {
+                return Ok(Some(record));
+            }
+            from = record.end();
+        }
+        Ok(None)
+    }
+
+    /// The first record that starts at or after any position. Unlike [`LogReader::next`], this
+    /// cannot see damage in the bytes that it searches.
+    pub fn search(&mut self, mut from: Position, end: Position) -> Result<Option<Record>, LogError> {
+        while let Some((start, span_end)) = self.first_span(from, end)? {
+            match self.segment(start.segment())?.first_record_in(start.offset(), span_end.offset())? {
+                Some(record) if !record.is_seal() => return Ok(Some(record)),
+                Some(seal) => from = seal.end(),
+                None => from = span_end,
+            }
+        }
+        Ok(None)
+    }
+
+    /// The last record before `before`, which is the edge of a record, and the damage between the
+    /// two if there is any.
+    pub fn previous(&mut self, mut before: Position) -> Result<(Option<Record>, Option<Damage>), LogError> {
+        let mut damage = None;
+        while before != Position::START {
+            let segment = self.segment(before.segment())?;
+            let found = segment.last_record_before(before.offset())?;
+            let edge = found.map_or(FIRST_RECORD, |record| record.end().offset());
+            if edge != before.offset() {
+                damage = Some(Damage { path: segment.path.clone(), offset: edge });
+            }
+            match found {
+                Some(record) if !record.is_seal() => return Ok((Some(record), damage)),
+                Some(seal) => before = seal.position,
+                None => before = segment.header.previous_end,
+            }
+        }
+        Ok((None, damage))
+    }
+
+    /// The record's payload, checked.
+    pub fn payload(&mut self, record: &Record) -> Result<Vec<u8>, LogError> {
+        let segment = self.segment(record.position.segment())?;
+        segment.payload(record)?.ok_or_else(|| segment.damage(record.position.offset()))
+    }
+
+    /// A part of a payload, which must have the given CRC-32.
+    pub fn part(&mut self, start: Position, length: usize, checksum: u32) -> Result<Vec<u8>, LogError> {
+        let segment = self.segment(start.segment())?;
+        let bytes = segment.read(start.offset(), length)?;
+        if bytes.len() == length && crc32fast::hash(&bytes) == checksum {
+            Ok(bytes)
+        } else {
+            Err(segment.damage(start.offset()))
+        }
+    }
+
+    /// The error for bytes at `position` that make no sense to the caller.
+    pub fn damage_at(&self, position: Position) -> Damage {
+        Damage { path: self.folder.segment_path(position.segment()), offset: position.offset() }
+    }
+
+    /// Makes a new log in `target` that holds this one's records up to `end`, at the same
+    /// positions. The two share their files and go on independently. Until this returns, `target`
+    /// must not be opened, even after a crash: make it under a temporary name.
+    pub fn fork(&self, end: Position, target: &Path) -> Result<(), LogError> {
+        if end == Position::START {
+            return Ok(());
+        }
+        let fork = Folder { path: target.to_owned(), ..self.folder.clone() };
+        ensure_folder(&*fork.disk, target).map_err(LogError::at(target))?;
+        for number in self.folder.list()?.into_iter().take_while(|&number| number <= end.segment()) {
+            let link = fork.segment_path(number);
+            fork.disk.link(&self.folder.segment_path(number), &link).map_err(LogError::at(&link))?;
+        }
+        fork.create_after(end).map(drop)
+    }
+
+    /// The first non-empty range of records in `from..end` that lies in one segment.
+    fn first_span(&mut self, mut from: Position, end: Position) -> Result<Option<(Position, Position)>, LogError> {
+        loop {
+            from = from.max(Position::new(from.segment().max(1), FIRST_RECORD));
+            if from >= end {
+                return Ok(None);
+            }
+            let next = from.segment() + 1;
+            let span_end = if next > end.segment() { end } else { self.segment(next)?.header.previous_end };
+            if from < span_end {
+                return Ok(Some((from, span_end)));
+            }
+            from = Position::new(next, FIRST_RECORD);
+        }
+    }
+
+    fn segment(&mut self, number: u32) -> Result<&Segment, LogError> {
+        if self.open.len() >= OPEN_SEGMENTS && !self.open.contains_key(&number) {
+            self.open.clear();
+        }
+        Ok(match self.open.entry(number) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.folder.open(number)?),
+        })
+    }
+}

@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod identity;
+#[expect(unsafe_code, reason = "passing descriptors to a child needs code between fork and exec")]
+mod spawn;
+mod tree;
+
+pub use rustix::process::Signal;
+
+pub use crate::identity::ProcessId;
+pub use crate::spawn::{Child, inherited};
+pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};

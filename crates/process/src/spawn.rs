@@ -1,0 +1,107 @@
+//! Starting a process.
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, ExitStatus};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_getfd, fcntl_setfd};
+use rustix::process::Signal;
+
+use crate::{ProcessId, end_descendants};
+
+const FIRST_PASSED: RawFd = 3;
+
+/// A child in a session of its own. Dropping it kills and reaps it, with its descendants.
+#[derive(Debug)]
+pub struct Child {
+    process: process::Child,
+    id: ProcessId,
+    left_running: bool,
+}
+
+impl Child {
+    /// Starts `command` with its standard streams, `passed` as descriptors 3 and up, and no others.
+    pub fn spawn(command: &mut Command, passed: Vec<OwnedFd>) -> io::Result<Self> {
+        let first_free = FIRST_PASSED + passed.len() as RawFd;
+        // Moved out of the way, so that placing one cannot close another.
+        let moved = passed.iter().map(|fd| fcntl_dupfd_cloexec(fd, first_free)).collect::<Result<Vec<_>, _>>()?;
+        // The standard library reports a failed exec on a pipe, which must not get a number that is about to be reused.
+        let _placeholders: Vec<_> = moved.iter().map(|fd| fcntl_dupfd_cloexec(fd, FIRST_PASSED)).collect();
+        let sources: Vec<RawFd> = moved.iter().map(AsRawFd::as_raw_fd).collect();
+        let prepare = move || {
+            rustix::process::setsid()?;
+            // SAFETY: this only sets a flag on descriptors. Kernels before 5.11 refuse it, and the child
+            // then also gets those that this process itself inherited.
+            unsafe { libc::syscall(libc::SYS_close_range, FIRST_PASSED, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+            for (&source, target) in sources.iter().zip(FIRST_PASSED..) {
+                // SAFETY: `source` is open until `spawn` returns, and the child has no other use for `target`.
+                if unsafe { libc::dup2(source, target) } < 0 {
+                    return Err(io::Error::last_os_error());
+                }
+            }
+            Ok(())
+        };
+        // SAFETY: `prepare` makes system calls only: it neither allocates nor takes a lock.
+        unsafe { command.pre_exec(prepare) };
+        #[expect(clippy::disallowed_methods, reason = "this is the one place that starts processes")]
+        let mut process = command.spawn()?;
+        match ProcessId::of(process.id()) {
+            Ok(id) => Ok(Self { process, id, left_running: false }),
+            Err(error) => process.kill().and_then(|()| process.wait()).and(Err(error)),
+        }
+    }
+
+    /// Which process this is.
+    pub fn id(&self) -> ProcessId {
+        self.id
+    }
+
+    /// The standard library's handle, for its pipes and to wait.
+    pub fn process(&mut self) -> &mut process::Child {
+        &mut self.process
+    }
+
+    /// Kills the child and its descendants, unless it has exited, and says how it ended.
+    pub fn end(&mut self) -> io::Result<ExitStatus> {
+        if self.id.is_alive() && self.id.signal(Signal::STOP) {
+            end_descendants(self.id);
+            self.id.signal(Signal::KILL);
+        }
+        self.process.wait()
+    }
+
+    /// Lets the child outlive this process. Until then, a thread reaps it.
+    pub fn leave_running(mut self) {
+        self.left_running = true;
+        // Without a thread, the child is a zombie from its exit until this process's.
+        let _ = std::thread::Builder::new().name("reaper".into()).spawn(move || self.process().wait());
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if !self.left_running {
+            let _ = self.end();
+        }
+    }
+}
+
+/// Takes over a descriptor that [`Child::spawn`] passed to this process, and closes it on exec.
+pub fn inherited(number: RawFd) -> io::Result<OwnedFd> {
+    static TAKEN: AtomicU64 = AtomicU64::new(0);
+    let missing = || io::Error::other(format!("descriptor {number} was not passed to this process"));
+    if !(FIRST_PASSED..64).contains(&number) || TAKEN.fetch_or(1 << number, Ordering::Relaxed) >> number & 1 == 1 {
+        return Err(missing());
+    }
+    // SAFETY: the borrow only asks the kernel for flags, which is harmless for any number.
+    let flags = fcntl_getfd(unsafe { BorrowedFd::borrow_raw(number) }).map_err(|_| missing())?;
+    if flags.contains(FdFlags::CLOEXEC) {
+        return Err(missing());
+    }
+    // SAFETY: it is open, and nothing else owns it: Rust opens descriptors with `CLOEXEC`, and `TAKEN` allows one taker.
+    let descriptor = unsafe { OwnedFd::from_raw_fd(number) };
+    fcntl_setfd(&descriptor, FdFlags::CLOEXEC)?;
+    Ok(descriptor)
+}

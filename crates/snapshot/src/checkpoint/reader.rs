@@ -1,0 +1,60 @@
+//! Reading a store without being its writer.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use cellkeep_disk::{Disk, LogError, LogReader, Position};
+
+use super::chunk::Version;
+use super::root::Root;
+use super::{Checkpoint, ChunkReader, FORMAT, Table};
+
+/// A store as of its last commit. It never writes, so any process may hold one.
+#[derive(Debug)]
+pub struct StoreReader {
+    log: LogReader,
+    end: Position,
+    root: Root,
+}
+
+impl StoreReader {
+    /// Finds the last commit of the store in `folder`.
+    pub fn open(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self, LogError> {
+        let mut log = LogReader::new(disk, folder, FORMAT);
+        let end = log.committed()?;
+        match Root::newest(&mut log, end)? {
+            (root, None) => Ok(Self { log, end, root }),
+            (_, Some(damage)) => Err(damage.into()),
+        }
+    }
+
+    /// A value in a table.
+    pub fn get(&mut self, table: Table, key: u64) -> Result<Option<Vec<u8>>, LogError> {
+        self.root.table(table).get(&mut self.log, key)?.map(|blob| blob.read(&mut self.log)).transpose()
+    }
+
+    /// Makes a store in `target` that shares this one's files. See [`LogReader::fork`].
+    pub fn fork(&self, target: &Path) -> Result<(), LogError> {
+        self.log.fork(self.end, target)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct LogChunkReader(pub(super) LogReader);
+
+impl ChunkReader for LogChunkReader {
+    fn read(
+        &mut self,
+        checkpoint: Checkpoint,
+        chunks: Range<u32>,
+        each: &mut dyn FnMut(u32, &[u8]),
+    ) -> Result<(), LogError> {
+        let mut version = Version::read(&mut self.0, None)?;
+        for (chunk, blob) in checkpoint.0.range(&mut self.0, chunks.start.into()..chunks.end.into())? {
+            version.load(&mut self.0, blob)?;
+            each(chunk as u32, &version.bytes);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! [`CheckpointStore`] on a log.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cellkeep_disk::{Damage, Disk, Log, LogError, LogReader, TornTail};
+
+use super::blob::{BlobRef, BlobWriter};
+use super::chunk::Version;
+use super::reader::LogChunkReader;
+use super::root::{self, Root};
+use super::tree::Change;
+use super::{Checkpoint, CheckpointStore, ChunkReader, FORMAT, PAGE_BYTES, Table};
+
+/// How many of the last changed chunks stay decoded. Most cells change the same few.
+const RECENT_CHUNKS: usize = 24;
+
+type TableChanges = BTreeMap<(Table, u64), Option<Vec<u8>>>;
+
+/// The writer of a checkpoint store in a folder. The caller makes sure that there is no other.
+#[derive(Debug)]
+pub struct LogStore {
+    folder: PathBuf,
+    blobs: BlobWriter,
+    reader: LogReader,
+    durable: Root,
+    written: Root,
+    /// Changes that `written` lacks.
+    unwritten: TableChanges,
+    /// Changes that `written` has and `durable` lacks.
+    unsynced: TableChanges,
+    staged: Staged,
+    recent: VecDeque<Version>,
+    damage: Option<Damage>,
+    torn_tail: Option<TornTail>,
+}
+
+#[derive(Debug, Default)]
+struct Staged {
+    base: Checkpoint,
+    chunks: BTreeMap<u32, Option<BlobRef>>,
+    failure: Option<LogError>,
+}
+
+impl LogStore {
+    /// Opens the store in `folder`, or an empty one. This costs the same for a store of any size.
+    pub fn open(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self, LogError> {
+        let (log, torn_tail) = Log::open(disk, folder, FORMAT)?;
+        let mut reader = log.reader();
+        let (root, damage) = Root::newest(&mut reader, log.committed())?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            blobs: BlobWriter::new(log),
+            reader,
+            staged: Staged { base: root.current, ..Staged::default() },
+            durable: root.clone(),
+            written: root,
+            unwritten: TableChanges::new(),
+            unsynced: TableChanges::new(),
+            recent: VecDeque::new(),
+            damage,
+            torn_tail,
+        })
+    }
+
+    /// The unfinished write that opening cut off, if there was one.
+    pub fn torn_tail(&self) -> Option<&TornTail> {
+        self.torn_tail.as_ref()
+    }
+
+    /// Runs a write, and goes back to the last sync if the log has.
+    fn attempt<T>(&mut self, write: impl FnOnce(&mut Self) -> Result<T, LogError>) -> Result<T, LogError> {
+        write(self).inspect_err(|error| {
+            self.written = self.durable.clone();
+            self.unsynced.append(&mut self.unwritten);
+            self.unwritten = std::mem::take(&mut self.unsynced);
+            self.recent.clear();
+            if !self.staged.chunks.is_empty() {
+                let cause = io::Error::other(format!("an earlier write failed: {error}"));
+                self.staged.failure.get_or_insert(LogError::Io { path: self.folder.clone(), cause });
+            }
+        })
+    }
+
+    fn write_root(&mut self, mut root: Root) -> Result<(), LogError> {
+        let mut changes = BTreeMap::<Table, Vec<Change>>::new();
+        for (&(table, key), value) in &self.unwritten {
+            let blob = value.as_deref().map(|bytes| self.blobs.write(bytes)).transpose()?;
+            changes.entry(table).or_default().push((key, blob));
+        }
+        for (table, changes) in changes {
+            root.tables.insert(table, root.table(table).with(&mut self.reader, &mut self.blobs, &changes)?);
+        }
+        self.blobs.flush()?;
+        root.append_to(&mut self.blobs.log)?;
+        self.written = root;
+        self.unsynced.extend(std::mem::take(&mut self.unwritten));
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<(), LogError> {
+        self.blobs.flush()?;
+        self.blobs.log.sync()?;
+        self.durable = self.written.clone();
+        self.unsynced.clear();
+        Ok(())
+    }
+
+    fn write_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) -> Result<(), LogError> {
+        let old = match self.staged.chunks.get(&chunk) {
+            Some(&staged) => {
+                self.blobs.flush()?;
+                staged
+            }
+            None => self.staged.base.0.get(&mut self.reader, chunk.into())?,
+        };
+        let recent = self.recent.iter().position(|version| version.blob() == old);
+        let mut version = match recent.and_then(|index| self.recent.remove(index)) {
+            Some(version) => version,
+            None => Version::read(&mut self.reader, old)?,
+        };
+        let blob = version.change(&mut self.reader, &mut self.blobs, chunk, pages, bytes)?;
+        self.staged.chunks.insert(chunk, Some(blob));
+        self.recent.truncate(RECENT_CHUNKS - 1);
+        self.recent.push_front(version);
+        Ok(())
+    }
+
+    fn write_commit(&mut self, staged: Staged, label: Option<u64>) -> Result<(), LogError> {
+        let changes: Vec<Change> = staged.chunks.into_iter().map(|(chunk, blob)| (chunk.into(), blob)).collect();
+        let mut root = self.written.clone();
+        root.current = Checkpoint(staged.base.0.with(&mut self.reader, &mut self.blobs, &changes)?);
+        if let Some(label) = label {
+            let checkpoint = self.blobs.write(&root::encode(&root.current))?;
+            root.labels = root.labels.with(&mut self.reader, &mut self.blobs, &[(label, Some(checkpoint))])?;
+        }
+        self.write_root(root)?;
+        self.sync()
+    }
+}
+
+impl CheckpointStore for LogStore {
+    fn get(&mut self, table: Table, key: u64) -> Result<Option<Vec<u8>>, LogError> {
+        if let Some(value) = self.unwritten.get(&(table, key)) {
+            return Ok(value.clone());
+        }
+        self.written.table(table).get(&mut self.reader, key)?.map(|blob| blob.read(&mut self.reader)).transpose()
+    }
+
+    fn keys(&mut self, table: Table, range: Range<u64>) -> Result<Vec<u64>, LogError> {
+        let stored = self.written.table(table).range(&mut self.reader, range.clone())?;
+        let mut keys: BTreeSet<u64> = stored.into_iter().map(|(key, _)| key).collect();
+        for (&(_, key), value) in self.unwritten.iter().filter(|((of, key), _)| *of == table && range.contains(key)) {
+            if value.is_some() { keys.insert(key) } else { keys.remove(&key) };
+        }
+        Ok(keys.into_iter().collect())
+    }
+
+    fn put(&mut self, table: Table, key: u64, value: Option<Vec<u8>>) {
+        self.unwritten.insert((table, key), value);
+    }
+
+    fn write_tables(&mut self) -> Result<(), LogError> {
+        if self.unwritten.is_empty() {
+            return Ok(());
+        }
+        self.attempt(|store| store.write_root(store.written.clone()))
+    }
+
+    fn sync_tables(&mut self) -> Result<(), LogError> {
+        self.write_tables()?;
+        if self.unsynced.is_empty() { Ok(()) } else { self.attempt(Self::sync) }
+    }
+
+    fn stage_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) {
+        assert_eq!(bytes.len(), pages.count_ones() as usize * PAGE_BYTES);
+        if self.staged.failure.is_none() {
+            self.staged.failure = self.attempt(|store| store.write_pages(chunk, pages, bytes)).err();
+        }
+    }
+
+    fn stage_release(&mut self, chunk: u32) {
+        self.staged.chunks.insert(chunk, None);
+    }
+
+    fn stage_checkpoint(&mut self, checkpoint: Checkpoint) {
+        self.staged = Staged { base: checkpoint, ..Staged::default() };
+    }
+
+    fn commit(&mut self, label: Option<u64>) -> Result<(), LogError> {
+        let mut staged = std::mem::take(&mut self.staged);
+        let outcome = match staged.failure.take() {
+            Some(failure) => Err(failure),
+            None => self.attempt(|store| store.write_commit(staged, label)),
+        };
+        self.stage_checkpoint(self.current());
+        outcome.inspect(|()| self.damage = None)
+    }
+
+    fn current(&self) -> Checkpoint {
+        self.durable.current
+    }
+
+    fn labelled(&mut self, label: u64) -> Result<Option<Checkpoint>, LogError> {
+        let Some(blob) = self.durable.labels.get(&mut self.reader, label)? else { return Ok(None) };
+        root::decode(&blob.read(&mut self.reader)?).map(Some).ok_or_else(|| blob.damage(&self.reader))
+    }
+
+    fn damage(&self) -> Option<&Damage> {
+        self.damage.as_ref()
+    }
+
+    fn chunk_reader(&self) -> Box<dyn ChunkReader> {
+        Box::new(LogChunkReader(self.reader.clone()))
+    }
+}

@@ -1,0 +1,7 @@
+#![doc = include_str!("../README.md")]
+
+mod checkpoint;
+
+pub use crate::checkpoint::{
+    CHUNK_BYTES, Checkpoint, CheckpointStore, ChunkReader, LogStore, PAGE_BYTES, StoreReader, Table,
+};

@@ -1,0 +1,60 @@
+//! What `import` and `export … from` statements ask for.
+
+use oxc::ast::ast::{ImportDeclarationSpecifier, Statement, StringLiteral, WithClause};
+
+use crate::rewrite::RUNTIME;
+
+/// One statement's request for a module.
+#[derive(Debug)]
+pub(crate) struct Import<'s, 'a> {
+    specifier: &'s StringLiteral<'a>,
+    attributes: Option<&'s WithClause<'a>>,
+    /// Each new pad variable, and the export that it takes, or `None` for the whole module.
+    pub(crate) bindings: Vec<(String, Option<String>)>,
+}
+
+impl<'s, 'a> Import<'s, 'a> {
+    pub(crate) fn of(statement: &'s Statement<'a>) -> Option<Self> {
+        let (specifier, attributes, bindings) = match statement {
+            Statement::ImportDeclaration(import) => {
+                let binding = |specifier: &ImportDeclarationSpecifier<'_>| {
+                    let imported = match specifier {
+                        ImportDeclarationSpecifier::ImportSpecifier(named) => Some(named.imported.name().to_string()),
+                        ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Some("default".to_owned()),
+                        ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => None,
+                    };
+                    (specifier.local().name.to_string(), imported)
+                };
+                (&import.source, &import.with_clause, import.specifiers.iter().flatten().map(binding).collect())
+            }
+            Statement::ExportFromDeclaration(export) => {
+                let bindings = (export.specifiers.iter())
+                    .map(|named| (named.exported.name().to_string(), Some(named.local.name().to_string())));
+                (&export.source, &export.with_clause, bindings.collect())
+            }
+            Statement::ExportAllDeclaration(export) => {
+                let bindings = export.exported.iter().map(|name| (name.name().to_string(), None));
+                (&export.source, &export.with_clause, bindings.collect())
+            }
+            _ => return None,
+        };
+        Some(Self { specifier, attributes: attributes.as_deref(), bindings })
+    }
+
+    /// The statement that loads the module and binds its names.
+    pub(crate) fn to_script(&self) -> String {
+        let attributes: String = (self.attributes.iter().flat_map(|clause| &clause.with_entries))
+            .map(|entry| format!("{}:{},", quoted(&entry.key.as_arena_str()), quoted(&entry.value.value)))
+            .collect();
+        let bindings: String = (self.bindings.iter())
+            .map(|(local, imported)| format!("[{},{}],", quoted(local), imported.as_deref().map_or("null".into(), quoted)))
+            .collect();
+        let bind = format!("{RUNTIME}.bind({},{{{attributes}}},[{bindings}])", quoted(&self.specifier.value));
+        format!("{RUNTIME}.live(await {RUNTIME}.hold({bind}));")
+    }
+}
+
+/// A JavaScript string literal. Rust's escapes are all JavaScript's too.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.escape_default())
+}

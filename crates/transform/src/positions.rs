@@ -1,0 +1,61 @@
+//! Finding where a place in the script was typed.
+
+use crate::edits::Shift;
+
+/// A place in a source: line and column from 1, the column in UTF-16 units as in JavaScript.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+}
+
+impl Location {
+    pub(crate) const START: Self = Self { line: 1, column: 1 };
+
+    /// The place of a byte in `text`.
+    pub(crate) fn of(text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let is_break = |character| matches!(character, '\n' | '\r' | '\u{2028}' | '\u{2029}');
+        let breaks = before.matches(is_break).count() - before.matches("\r\n").count();
+        let line = before.rsplit(is_break).next().unwrap_or_default();
+        Self { line: breaks as u32 + 1, column: line.encode_utf16().count() as u32 + 1 }
+    }
+}
+
+/// Where each token of the code without types was typed, in order of that code.
+#[derive(Debug, Default)]
+pub(crate) struct Origins(pub(crate) Vec<(Location, Location)>);
+
+impl Origins {
+    pub(crate) fn typed_at(&self, stripped_code: &str, offset: usize) -> Location {
+        let wanted = Location::of(stripped_code, offset);
+        let following = self.0.partition_point(|&(stripped, _)| stripped <= wanted);
+        self.0.get(following.saturating_sub(1)).map_or(Location::START, |&(_, typed)| typed)
+    }
+}
+
+/// From places in a cell's script to places in its source.
+#[derive(Debug)]
+pub struct SourceMap {
+    line_starts: Vec<usize>,
+    shifts: Vec<Shift>,
+    stripped_code: String,
+    origins: Origins,
+}
+
+impl SourceMap {
+    pub(crate) fn new(code: &str, shifts: Vec<Shift>, stripped_code: String, origins: Origins) -> Self {
+        let line_starts = [0].into_iter().chain(code.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { line_starts, shifts, stripped_code, origins }
+    }
+
+    /// Where the token at that place in the script was typed. Both count from 1, the column in bytes.
+    pub fn locate(&self, line: u32, byte_column: u32) -> Option<Location> {
+        let offset = self.line_starts.get(line.checked_sub(1)? as usize)? + byte_column.saturating_sub(1) as usize;
+        let shift = self.shifts[..self.shifts.partition_point(|shift| shift.script_start <= offset)].last()?;
+        let stripped_offset = shift.stripped_start + if shift.copied { offset - shift.script_start } else { 0 };
+        Some(self.origins.typed_at(&self.stripped_code, stripped_offset))
+    }
+}

@@ -1,0 +1,398 @@
+//! The second pass: edits that send top-level and free names to the pad, and that let the runtime
+//! follow a task across `await`.
+
+use std::collections::BTreeSet;
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::*;
+use oxc::ast_visit::{Visit, walk};
+use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
+use oxc::span::GetSpan;
+
+use crate::edits::Edits;
+use crate::imports::Import;
+use crate::strip::{Stripped, check, parse};
+use crate::{Names, SyntaxError};
+
+const PAD: &str = "__pad";
+pub(crate) const RUNTIME: &str = "__runtime";
+
+/// Free names that keep their meaning: constants, and two that are more than a lookup.
+const LEFT_ALONE: [&str; 5] = ["undefined", "NaN", "Infinity", "arguments", "eval"];
+
+/// The object on which oxc's lowered decorators expect their helpers.
+const OXC_HELPERS: &str = "babelHelpers";
+
+pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edits, Names), SyntaxError> {
+    let parsed = parse(allocator, &stripped.code, SourceType::mjs());
+    check(&parsed.diagnostics, |offset| stripped.origins.typed_at(&stripped.code, offset))?;
+    let scoping = SemanticBuilder::new().build(&parsed.program).semantic.into_scoping();
+    let mut rewriter = Rewriter {
+        scoping: &scoping,
+        edits: Edits::default(),
+        declared: BTreeSet::new(),
+        hoisted: BTreeSet::new(),
+        assigned: BTreeSet::new(),
+        place: Place::TopLevel,
+        own_class: None,
+        in_labels: false,
+    };
+    rewriter.program(&parsed.program, stripped);
+    let Rewriter { edits, declared, hoisted, assigned, .. } = rewriter;
+    let [declared, hoisted, assigned] = [declared, hoisted, assigned].map(Vec::from_iter);
+    Ok((edits, Names { declared, hoisted, assigned }))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Place {
+    TopLevel,
+    Function,
+    AsyncFunction,
+}
+
+struct Rewriter<'s> {
+    scoping: &'s Scoping,
+    edits: Edits,
+    declared: BTreeSet<String>,
+    hoisted: BTreeSet<String>,
+    assigned: BTreeSet<String>,
+    place: Place,
+    /// The top-level class being visited. Inside it, its name is its own binding and not the pad's.
+    own_class: Option<SymbolId>,
+    /// Whether the next statement is the body of a label.
+    in_labels: bool,
+}
+
+impl<'a> Rewriter<'_> {
+    fn program(&mut self, program: &Program<'a>, stripped: &Stripped) {
+        self.edits.hoist(0, format!("(async function({PAD},{RUNTIME}){{\"use strict\";"));
+        for import in program.body.iter().filter_map(|statement| Some((statement.span(), Import::of(statement)?))) {
+            let (span, import) = import;
+            self.edits.hoist(span.start, import.to_script());
+            self.edits.replace(span, "");
+            self.declared.extend(import.bindings.into_iter().map(|(local, _)| local));
+        }
+        for name in &stripped.enums {
+            self.edits.hoist(0, format!("{PAD}.{name}=void 0;"));
+        }
+
+        let last = program.body.iter().rposition(|statement| matches!(statement, Statement::ExpressionStatement(_)));
+        for (index, statement) in program.body.iter().enumerate() {
+            match statement {
+                Statement::ExpressionStatement(result) if stripped.has_result && Some(index) == last => {
+                    self.wrapped("return[(", &result.expression, ")]");
+                }
+                other => self.top_level_statement(other),
+            }
+        }
+        if let Some(text) = program.directives.last().filter(|_| stripped.has_result && last.is_none()) {
+            self.edits.insert(text.expression.span.start, "return[");
+            self.edits.insert(text.expression.span.end, "]");
+        }
+        self.edits.replace(Span::empty(stripped.code.len() as u32), "})");
+    }
+
+    fn top_level_statement(&mut self, statement: &Statement<'a>) {
+        let before = |inner: Span| Span::new(statement.span().start, inner.start);
+        match statement {
+            Statement::ImportDeclaration(_) | Statement::ExportFromDeclaration(_) | Statement::ExportAllDeclaration(_) => {}
+            Statement::ExportNamedDeclaration(export) => self.edits.replace(export.span, ""),
+            Statement::ExportDeclaration(export) => {
+                self.edits.replace(before(export.declaration.span()), "");
+                self.visit_declaration(&export.declaration);
+            }
+            Statement::ExportDefaultDeclaration(export) => {
+                let is_declaration = match &export.declaration {
+                    ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.id.is_some(),
+                    ExportDefaultDeclarationKind::ClassDeclaration(class) => class.id.is_some(),
+                    _ => false,
+                };
+                self.edits.replace(before(export.declaration.span()), if is_declaration { "" } else { "0," });
+                self.visit_export_default_declaration_kind(&export.declaration);
+                self.edits.insert(export.span.end, ";");
+            }
+            other => self.visit_statement(other),
+        }
+    }
+
+    fn is_top_level(&self, symbol: SymbolId) -> bool {
+        self.scoping.symbol_scope_id(symbol) == self.scoping.root_scope_id()
+    }
+
+    fn declares_pad_name(&self, binding: &BindingIdentifier<'a>) -> bool {
+        binding.symbol_id.get().is_some_and(|symbol| self.is_top_level(symbol))
+    }
+
+    fn is_pad_name(&self, name: &IdentifierReference<'a>) -> bool {
+        match self.scoping.get_reference(name.reference_id()).symbol_id() {
+            Some(symbol) => self.is_top_level(symbol) && self.own_class != Some(symbol),
+            None => !LEFT_ALONE.contains(&name.name.as_str()),
+        }
+    }
+
+    fn as_pad_name<'e>(&self, expression: &'e Expression<'a>) -> Option<&'e IdentifierReference<'a>> {
+        match expression.without_parentheses() {
+            Expression::Identifier(name) if self.is_pad_name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    fn target_name<'t>(&self, target: &'t AssignmentTarget<'a>) -> Option<&'t str> {
+        match target {
+            AssignmentTarget::AssignmentTargetIdentifier(name) if self.is_pad_name(name) => Some(name.name.as_str()),
+            _ => None,
+        }
+    }
+
+    fn wrapped(&mut self, before: &str, expression: &Expression<'a>, after: &str) {
+        self.edits.insert(expression.span().start, before);
+        self.visit_expression(expression);
+        self.edits.insert(expression.span().end, after);
+    }
+
+    /// Visits a value for a pad variable. An anonymous function takes its name from a property
+    /// in a literal, as it would have from the variable.
+    fn value_for(&mut self, name: Option<&str>, value: &Expression<'a>) {
+        match name.filter(|_| value.is_anonymous_function_definition()) {
+            Some(name) => self.wrapped(&format!("{{[\"{name}\"]:"), value, &format!("}}[\"{name}\"]")),
+            None => self.visit_expression(value),
+        }
+    }
+
+    /// Visits a callee, so that the pad does not become its `this`.
+    fn callee(&mut self, callee: &Expression<'a>) {
+        if self.as_pad_name(callee).is_some() { self.wrapped("(0,", callee, ")") } else { self.visit_expression(callee) }
+    }
+
+    fn inside(&mut self, place: Place, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.place, place);
+        visit(self);
+        self.place = outer;
+    }
+
+    /// Checks, at the start of a block that an awaited rejection can enter, that the task may go on.
+    fn guard(&mut self, block: &BlockStatement<'a>) {
+        if self.place != Place::Function {
+            self.edits.insert(block.span.start + 1, &format!("{RUNTIME}.live();"));
+        }
+    }
+
+    /// Turns a declaration of pad variables into assignments, or into a target in a `for … in` or `for … of`.
+    fn declaration(&mut self, declaration: &VariableDeclaration<'a>, is_loop_target: bool) {
+        let bindings: Vec<_> = declaration.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect();
+        if !bindings.iter().any(|binding| self.declares_pad_name(binding)) {
+            return walk::walk_variable_declaration(self, declaration);
+        }
+        let names = || bindings.iter().map(|binding| binding.name.to_string());
+        self.declared.extend(names());
+        if declaration.kind.is_var() {
+            self.hoisted.extend(names());
+        }
+        let [first, last] = [0, declaration.declarations.len() - 1].map(|index| declaration.declarations[index].span);
+        // `using` must stay a declaration, for the engine to dispose of it.
+        let is_using = declaration.kind.is_using();
+        if !is_using {
+            self.edits.replace(Span::new(declaration.span.start, first.start), if is_loop_target { "" } else { "void(" });
+        }
+        for declarator in &declaration.declarations {
+            let name = declarator.id.get_binding_identifier().map(|binding| binding.name.as_str());
+            match (&declarator.init, name) {
+                (Some(value), Some(name)) if is_using => self.edits.insert(value.span().start, &format!("{PAD}.{name}=")),
+                _ => self.pattern(&declarator.id),
+            }
+            match &declarator.init {
+                Some(value) => self.value_for(name, value),
+                None if declaration.kind.is_var() => {}
+                None => self.edits.insert(declarator.span.end, "=void 0"),
+            }
+        }
+        if !is_using && !is_loop_target {
+            self.edits.insert(last.end, ")");
+        }
+    }
+
+    /// Turns a pattern that declares pad variables into one that assigns to them.
+    fn pattern(&mut self, pattern: &BindingPattern<'a>) {
+        let rest = match pattern {
+            BindingPattern::BindingIdentifier(binding) => return self.edits.insert(binding.span.start, &format!("{PAD}.")),
+            BindingPattern::AssignmentPattern(default) => {
+                self.pattern(&default.left);
+                let name = default.left.get_binding_identifier().map(|binding| binding.name.as_str());
+                return self.value_for(name, &default.right);
+            }
+            BindingPattern::ArrayPattern(array) => {
+                array.elements.iter().flatten().for_each(|element| self.pattern(element));
+                &array.rest
+            }
+            BindingPattern::ObjectPattern(object) => {
+                for property in &object.properties {
+                    match property.key.static_name().filter(|_| property.shorthand) {
+                        Some(name) => self.edits.insert(property.span.start, &format!("{name}:")),
+                        None => self.visit_property_key(&property.key),
+                    }
+                    self.pattern(&property.value);
+                }
+                &object.rest
+            }
+        };
+        rest.iter().for_each(|rest| self.pattern(&rest.argument));
+    }
+}
+
+fn is_for_await(statement: &Statement<'_>) -> bool {
+    match statement {
+        Statement::LabeledStatement(labelled) => is_for_await(&labelled.body),
+        other => matches!(other, Statement::ForOfStatement(each) if each.r#await),
+    }
+}
+
+impl<'a> Visit<'a> for Rewriter<'_> {
+    fn visit_identifier_reference(&mut self, name: &IdentifierReference<'a>) {
+        if !self.is_pad_name(name) {
+            return;
+        }
+        let reference = self.scoping.get_reference(name.reference_id());
+        if reference.symbol_id().is_none() && name.name == OXC_HELPERS {
+            return self.edits.replace(name.span, &format!("{RUNTIME}.helpers"));
+        }
+        if self.place == Place::TopLevel && reference.symbol_id().is_none() && reference.is_write() {
+            self.assigned.insert(name.name.to_string());
+        }
+        self.edits.insert(name.span.start, &format!("{PAD}."));
+    }
+
+    fn visit_unary_expression(&mut self, unary: &UnaryExpression<'a>) {
+        match self.as_pad_name(&unary.argument).filter(|_| unary.operator.is_typeof()) {
+            Some(name) => self.wrapped(&format!("(\"{}\"in {PAD}?", name.name), &unary.argument, ":void 0)"),
+            None => walk::walk_unary_expression(self, unary),
+        }
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        self.callee(&call.callee);
+        self.visit_arguments(&call.arguments);
+    }
+
+    fn visit_tagged_template_expression(&mut self, tagged: &TaggedTemplateExpression<'a>) {
+        self.callee(&tagged.tag);
+        self.visit_template_literal(&tagged.quasi);
+    }
+
+    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+        if let Some(name) = self.as_pad_name(&property.value).filter(|_| property.shorthand) {
+            let key = if name.name == "__proto__" { "[\"__proto__\"]" } else { name.name.as_str() };
+            self.edits.insert(property.span.start, &format!("{key}:"));
+        }
+        walk::walk_object_property(self, property);
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        self.visit_assignment_target(&assignment.left);
+        let gives_name = assignment.operator.is_assign() || assignment.operator.is_logical();
+        self.value_for(self.target_name(&assignment.left).filter(|_| gives_name), &assignment.right);
+    }
+
+    fn visit_assignment_target_with_default(&mut self, target: &AssignmentTargetWithDefault<'a>) {
+        self.visit_assignment_target(&target.binding);
+        self.value_for(self.target_name(&target.binding), &target.init);
+    }
+
+    fn visit_assignment_target_property_identifier(&mut self, property: &AssignmentTargetPropertyIdentifier<'a>) {
+        let name = self.is_pad_name(&property.binding).then_some(property.binding.name.as_str());
+        if let Some(name) = name {
+            self.edits.insert(property.span.start, &format!("{name}:"));
+        }
+        self.visit_identifier_reference(&property.binding);
+        property.init.iter().for_each(|default| self.value_for(name, default));
+    }
+
+    fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
+        self.declaration(declaration, false);
+    }
+
+    fn visit_for_statement_left(&mut self, left: &ForStatementLeft<'a>) {
+        match left {
+            ForStatementLeft::VariableDeclaration(declaration) => self.declaration(declaration, true),
+            other => walk::walk_for_statement_left(self, other),
+        }
+    }
+
+    fn visit_function(&mut self, function: &Function<'a>, flags: ScopeFlags) {
+        if let Some(BindingIdentifier { name, .. }) = function.id.as_ref().filter(|id| self.declares_pad_name(id)) {
+            self.edits.hoist(function.span.start, format!("{PAD}.{name}={name};"));
+            self.declared.insert(name.to_string());
+        }
+        let place = if function.r#async { Place::AsyncFunction } else { Place::Function };
+        self.inside(place, |this| walk::walk_function(this, function, flags));
+    }
+
+    fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
+        let place = if arrow.r#async { Place::AsyncFunction } else { Place::Function };
+        self.inside(place, |this| walk::walk_arrow_function_expression(this, arrow));
+    }
+
+    fn visit_class(&mut self, class: &Class<'a>) {
+        let Some(id) = class.id.as_ref().filter(|id| self.declares_pad_name(id)) else {
+            return walk::walk_class(self, class);
+        };
+        self.declared.insert(id.name.to_string());
+        self.edits.insert(class.span.start, &format!("{PAD}.{}=", id.name));
+        self.own_class = id.symbol_id.get();
+        walk::walk_class(self, class);
+        self.own_class = None;
+        self.edits.insert(class.span.end, ";");
+    }
+
+    fn visit_static_block(&mut self, block: &StaticBlock<'a>) {
+        self.inside(Place::Function, |this| walk::walk_static_block(this, block));
+    }
+
+    fn visit_return_statement(&mut self, statement: &ReturnStatement<'a>) {
+        match &statement.argument {
+            Some(value) if self.place == Place::TopLevel => self.wrapped("[(", value, ")]"),
+            _ => walk::walk_return_statement(self, statement),
+        }
+    }
+
+    fn visit_import_meta(&mut self, meta: &ImportMeta) {
+        self.edits.insert(meta.span.start, &format!("{RUNTIME}."));
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        self.edits.insert(import.span.start, &format!("{RUNTIME}."));
+        walk::walk_import_expression(self, import);
+    }
+
+    fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
+        self.edits.insert(awaited.span.start, &format!("{RUNTIME}.live("));
+        self.wrapped(&format!("{RUNTIME}.hold("), &awaited.argument, "))");
+    }
+
+    fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
+        let handler = statement.handler.as_ref().map(|handler| &handler.body);
+        handler.into_iter().chain(&statement.finalizer).for_each(|block| self.guard(block));
+        walk::walk_try_statement(self, statement);
+    }
+
+    fn visit_statement(&mut self, statement: &Statement<'a>) {
+        // The check after a `for await` goes outside its labels, which `continue` needs on the loop itself.
+        let in_labels = std::mem::replace(&mut self.in_labels, matches!(statement, Statement::LabeledStatement(_)));
+        if in_labels || !is_for_await(statement) {
+            return walk::walk_statement(self, statement);
+        }
+        self.edits.insert(statement.span().start, "{");
+        walk::walk_statement(self, statement);
+        self.edits.insert(statement.span().end, &format!("{RUNTIME}.live()}}"));
+    }
+
+    fn visit_for_of_statement(&mut self, each: &ForOfStatement<'a>) {
+        if !each.r#await {
+            return walk::walk_for_of_statement(self, each);
+        }
+        self.visit_for_statement_left(&each.left);
+        self.wrapped(&format!("{RUNTIME}.iterate("), &each.right, ")");
+        self.edits.insert(each.body.span().start, &format!("{{{RUNTIME}.live();"));
+        self.visit_statement(&each.body);
+        self.edits.insert(each.body.span().end, "}");
+    }
+}

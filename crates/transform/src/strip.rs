@@ -1,0 +1,130 @@
+//! The first pass: TypeScript as typed, to JavaScript in a regular form with every semicolon.
+
+use std::path::Path;
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::{Declaration, Expression, ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement};
+use oxc::codegen::{Codegen, CodegenOptions, CommentOptions, IndentChar};
+use oxc::diagnostics::Diagnostics;
+use oxc::parser::{ParseOptions, Parser, ParserReturn};
+use oxc::semantic::{Scoping, SemanticBuilder};
+use oxc::span::SourceType;
+use oxc::transformer::{HelperLoaderMode, TransformOptions, Transformer};
+
+use crate::positions::Origins;
+use crate::{Location, SyntaxError, typed};
+
+#[derive(Debug)]
+pub(crate) struct Stripped {
+    pub(crate) code: String,
+    pub(crate) origins: Origins,
+    /// Whether the cell as typed ends in an expression. Lowered declarations may look like one.
+    pub(crate) has_result: bool,
+    /// The top-level enums, whose lowered form would merge with an earlier cell's.
+    pub(crate) enums: Vec<String>,
+}
+
+pub(crate) fn parse<'a>(allocator: &'a Allocator, source: &'a str, language: SourceType) -> ParserReturn<'a> {
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    Parser::new(allocator, source, language.with_module(true)).with_options(options).parse()
+}
+
+/// The first error, placed by `locate` from its offset.
+pub(crate) fn check(diagnostics: &Diagnostics, locate: impl Fn(usize) -> Location) -> Result<(), SyntaxError> {
+    let Some(error) = diagnostics.errors().next() else { return Ok(()) };
+    let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+    let message = match &error.help {
+        Some(help) => format!("{}. {help}", error.message.trim_end_matches('.')),
+        None => error.message.to_string(),
+    };
+    Err(SyntaxError { message, location: locate(label.map_or(0, |label| label.offset() as usize)) })
+}
+
+pub(crate) fn strip_cell(allocator: &Allocator, source: &str) -> Result<Stripped, SyntaxError> {
+    let source = typed::unwrapped(source);
+    if let Some(wrapped) = typed::as_object_literal(&source) {
+        let parsed = parse(allocator, &wrapped, SourceType::ts());
+        if !parsed.diagnostics.has_errors()
+            && let [Statement::ExpressionStatement(statement)] = &parsed.program.body[..]
+            && let Expression::ParenthesizedExpression(inner) = &statement.expression
+            && !matches!(inner.expression, Expression::AssignmentExpression(_))
+            && let Ok(mut stripped) = strip(allocator, parsed.program)
+        {
+            for (_, typed) in stripped.origins.0.iter_mut().filter(|(_, typed)| typed.line == 1) {
+                typed.column = (typed.column - 1).max(1);
+            }
+            return Ok(stripped);
+        }
+    }
+    let parsed = parse(allocator, &source, SourceType::ts());
+    check(&parsed.diagnostics, |offset| Location::of(&source, offset))?;
+    strip(allocator, parsed.program)
+}
+
+fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Stripped, SyntaxError> {
+    let (has_result, enums) = (ends_in_expression(&program), enum_names(&program));
+    program.hashbang = None;
+    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+    mark_type_imports(&mut program, &scoping);
+
+    let mut options = TransformOptions::default();
+    // An import that this cell does not use is for the next one.
+    options.typescript.only_remove_type_imports = true;
+    options.decorator.legacy = true;
+    options.helper_loader.mode = HelperLoaderMode::External;
+    let path = Path::new("cell.ts");
+    let transformed = Transformer::new(allocator, path, &options).build_with_scoping(scoping, &mut program);
+    check(&transformed.diagnostics, |offset| Location::of(program.source_text, offset))?;
+
+    let options = CodegenOptions {
+        comments: CommentOptions::disabled(),
+        source_map_path: Some(path.into()),
+        indent_char: IndentChar::Space,
+        indent_width: 2,
+        ..CodegenOptions::default()
+    };
+    let printed = Codegen::new().with_options(options).build(&program);
+    let place = |line, column| Location { line: line + 1, column: column + 1 };
+    let origins = (printed.map.iter().flat_map(|map| map.get_tokens()))
+        .map(|token| (place(token.get_dst_line(), token.get_dst_col()), place(token.get_src_line(), token.get_src_col())))
+        .collect();
+    Ok(Stripped { code: printed.code, origins: Origins(origins), has_result, enums })
+}
+
+fn ends_in_expression(program: &Program<'_>) -> bool {
+    let runs = |statement: &&Statement<'_>| {
+        use Statement::{EmptyStatement, TSInterfaceDeclaration, TSTypeAliasDeclaration};
+        !matches!(statement, EmptyStatement(_) | TSInterfaceDeclaration(_) | TSTypeAliasDeclaration(_))
+    };
+    match program.body.iter().rfind(runs) {
+        Some(last) => matches!(last, Statement::ExpressionStatement(_)),
+        None => !program.directives.is_empty(),
+    }
+}
+
+fn enum_names(program: &Program<'_>) -> Vec<String> {
+    let declarations = program.body.iter().filter_map(|statement| match statement {
+        Statement::ExportDeclaration(export) => Some(&export.declaration),
+        other => other.as_declaration(),
+    });
+    let name = |declaration: &Declaration<'_>| match declaration {
+        Declaration::TSEnumDeclaration(declared) if !declared.declare => Some(declared.id.name.to_string()),
+        _ => None,
+    };
+    declarations.filter_map(name).collect()
+}
+
+/// Treats a name that is imported and then used only as a type as if it had been imported as one.
+fn mark_type_imports(program: &mut Program<'_>, scoping: &Scoping) {
+    for statement in &mut program.body {
+        let Statement::ImportDeclaration(import) = statement else { continue };
+        for specifier in import.specifiers.iter_mut().flatten() {
+            if let ImportDeclarationSpecifier::ImportSpecifier(named) = specifier {
+                let mut uses = scoping.get_resolved_references(named.local.symbol_id()).peekable();
+                if uses.peek().is_some() && uses.all(|used| !used.is_value() && !used.flags().is_value_as_type()) {
+                    named.import_kind = ImportOrExportKind::Type;
+                }
+            }
+        }
+    }
+}
