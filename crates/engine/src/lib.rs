@@ -1,1 +1,24 @@
-//! x
+#![doc = include_str!("../README.md")]
+
+mod engine;
+mod error;
+mod excerpt;
+mod guest;
+mod journal;
+mod launcher;
+mod library;
+mod outputs;
+mod pad;
+mod report;
+mod request;
+mod side;
+
+pub use cellkeep_protocol::{Caller, CellError, CellNumber};
+
+pub use crate::engine::{Activity, Engine, Progress, Variable};
+pub use crate::error::EngineError;
+pub use crate::journal::PadSummary;
+pub use crate::launcher::{GuestBuild, GuestConnection, GuestLauncher, GuestProcess, launch_executable};
+pub use crate::library::GuestLibrary;
+pub use crate::report::{CellReport, CellStatus, FIELD_CHARACTERS};
+pub use crate::request::{CellRequest, Limits, MAX_SOURCE_BYTES};

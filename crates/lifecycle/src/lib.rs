@@ -1,1 +1,15 @@
-//! x
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod home;
+mod keeper;
+mod names;
+mod pad;
+mod rendezvous;
+mod wire;
+
+pub use crate::error::ClientError;
+pub use crate::home::{Executables, HOME_VARIABLE, Home};
+pub use crate::keeper::run_keeper_if_asked;
+pub use crate::names::{InvalidName, PadName};
+pub use crate::pad::{CellEvent, Delivery, OutputEnd, OutputQuery, PadClient, PadListing, PadState, PadStatus};

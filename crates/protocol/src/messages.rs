@@ -35,8 +35,6 @@ pub enum ToGuest {
     },
     /// Do something that is not a cell, with every effect refused, and answer.
     Request(GuestRequest),
-    /// Save now.
-    Save,
 }
 
 /// Where a guest's heap comes from.

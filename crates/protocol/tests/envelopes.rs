@@ -89,7 +89,6 @@ fn messages_to_the_guest_keep_their_bytes() {
         ToGuest::Proceed(Err("no".into())),
         ToGuest::Confirm { committed: true },
         ToGuest::Request(GuestRequest { name: "vars".into(), input: "0".into(), memory_bytes: 1, save: true }),
-        ToGuest::Save,
     ]));
 }
 

@@ -20,7 +20,9 @@ fn open(disk: &SimulatedDisk) -> LogStore {
 
 fn read(store: &LogStore, checkpoint: Checkpoint) -> Result<Memory, LogError> {
     let mut memory = Memory::new();
-    store.chunk_reader().read(checkpoint, 0..u32::MAX, &mut |chunk, bytes| drop(memory.insert(chunk, bytes.to_vec())))?;
+    store
+        .chunk_reader()
+        .read(checkpoint, 0..u32::MAX, &mut |chunk, bytes| drop(memory.insert(chunk, bytes.to_vec())))?;
     Ok(memory)
 }
 

@@ -55,6 +55,8 @@ pub struct Piece {
     pub bytes: Vec<u8>,
     /// Whether a later entry carries on the last line.
     pub continued: bool,
+    /// Whether later entries were already published.
+    pub more: bool,
 }
 
 impl Piece {

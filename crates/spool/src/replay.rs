@@ -32,7 +32,8 @@ impl SpoolReader {
         while let Some(record) = self.log.next(position, end)? {
             let batch = self.batch(&record)?;
             position = record.end();
-            let part = Extent { cursor: batch.cursor, bytes: batch.channel_bytes, start: record.position, end: position };
+            let part =
+                Extent { cursor: batch.cursor, bytes: batch.channel_bytes, start: record.position, end: position };
             let extent = extents.entry(Channel(record.tag)).or_default();
             *extent = extent.through(part);
         }
@@ -94,7 +95,8 @@ impl Replay {
     /// The next entries of one stream, at least one and at most `limit`, or `None` at the extent's end.
     pub fn next_piece(&mut self, limit: u64) -> Result<Option<Piece>, SpoolError> {
         while self.has_more() && limit > 0 {
-            let Some((batch, mut run)) = self.batch.as_mut().and_then(|batch| batch.runs.pop_front().map(|run| (batch, run)))
+            let Some((batch, mut run)) =
+                self.batch.as_mut().and_then(|batch| batch.runs.pop_front().map(|run| (batch, run)))
             else {
                 self.load_next_batch()?;
                 continue;
@@ -111,7 +113,8 @@ impl Replay {
             }
             if to_skip == 0 && count > 0 {
                 self.cursor = batch.after;
-                return Ok(Some(Piece { after, cursor: self.cursor, stream, bytes: bytes.to_vec(), continued }));
+                let (cursor, more) = (self.cursor, self.cursor < self.extent.cursor);
+                return Ok(Some(Piece { after, cursor, stream, bytes: bytes.to_vec(), continued, more }));
             }
         }
         Ok(None)

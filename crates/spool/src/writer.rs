@@ -89,7 +89,9 @@ impl Spool for LogSpool {
     }
 
     fn receive(&mut self, channel: Channel, stream: Stream, bytes: &[u8]) -> Result<(), SpoolError> {
-        bytes.chunks(BATCH_BYTES).try_for_each(|part| self.store(channel, stream, |line, room| line.receive(part, room)))
+        bytes
+            .chunks(BATCH_BYTES)
+            .try_for_each(|part| self.store(channel, stream, |line, room| line.receive(part, room)))
     }
 
     fn end_line(&mut self, channel: Channel, stream: Stream) -> Result<(), SpoolError> {

@@ -43,7 +43,8 @@ fn the_line_that_would_pass_the_quota_is_not_stored_in_part() {
     let input = b"abc\ndef\nghi\n";
     for split in 0..=input.len() {
         let mut spool = spool(11);
-        let outcome = [&input[..split], &input[split..]].iter().try_for_each(|part| spool.receive(MAIN, Stream::Stdout, part));
+        let outcome =
+            [&input[..split], &input[split..]].iter().try_for_each(|part| spool.receive(MAIN, Stream::Stdout, part));
         assert!(matches!(outcome, Err(SpoolError::Quota(11))));
         assert!(matches!(spool.receive(MAIN, Stream::Stderr, b"\n"), Err(SpoolError::Ended)));
         assert_eq!(texts(&mut spool), ["abc\n", "def\n"]);

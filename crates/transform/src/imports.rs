@@ -47,7 +47,9 @@ impl<'s, 'a> Import<'s, 'a> {
             .map(|entry| format!("{}:{},", quoted(&entry.key.as_arena_str()), quoted(&entry.value.value)))
             .collect();
         let bindings: String = (self.bindings.iter())
-            .map(|(local, imported)| format!("[{},{}],", quoted(local), imported.as_deref().map_or("null".into(), quoted)))
+            .map(|(local, imported)| {
+                format!("[{},{}],", quoted(local), imported.as_deref().map_or("null".into(), quoted))
+            })
             .collect();
         let bind = format!("{RUNTIME}.bind({},{{{attributes}}},[{bindings}])", quoted(&self.specifier.value));
         format!("{RUNTIME}.live(await {RUNTIME}.hold({bind}));")

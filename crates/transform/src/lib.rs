@@ -2,6 +2,7 @@
 
 mod edits;
 mod imports;
+mod namespaces;
 mod positions;
 mod rewrite;
 mod strip;

@@ -95,7 +95,9 @@ impl<'a> Rewriter<'_> {
     fn top_level_statement(&mut self, statement: &Statement<'a>) {
         let before = |inner: Span| Span::new(statement.span().start, inner.start);
         match statement {
-            Statement::ImportDeclaration(_) | Statement::ExportFromDeclaration(_) | Statement::ExportAllDeclaration(_) => {}
+            Statement::ImportDeclaration(_)
+            | Statement::ExportFromDeclaration(_)
+            | Statement::ExportAllDeclaration(_) => {}
             Statement::ExportNamedDeclaration(export) => self.edits.replace(export.span, ""),
             Statement::ExportDeclaration(export) => {
                 self.edits.replace(before(export.declaration.span()), "");
@@ -161,7 +163,11 @@ impl<'a> Rewriter<'_> {
 
     /// Visits a callee, so that the pad does not become its `this`.
     fn callee(&mut self, callee: &Expression<'a>) {
-        if self.as_pad_name(callee).is_some() { self.wrapped("(0,", callee, ")") } else { self.visit_expression(callee) }
+        if self.as_pad_name(callee).is_some() {
+            self.wrapped("(0,", callee, ")")
+        } else {
+            self.visit_expression(callee)
+        }
     }
 
     fn inside(&mut self, place: Place, visit: impl FnOnce(&mut Self)) {
@@ -179,7 +185,8 @@ impl<'a> Rewriter<'_> {
 
     /// Turns a declaration of pad variables into assignments, or into a target in a `for … in` or `for … of`.
     fn declaration(&mut self, declaration: &VariableDeclaration<'a>, is_loop_target: bool) {
-        let bindings: Vec<_> = declaration.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect();
+        let bindings: Vec<_> =
+            declaration.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect();
         if !bindings.iter().any(|binding| self.declares_pad_name(binding)) {
             return walk::walk_variable_declaration(self, declaration);
         }
@@ -192,12 +199,15 @@ impl<'a> Rewriter<'_> {
         // `using` must stay a declaration, for the engine to dispose of it.
         let is_using = declaration.kind.is_using();
         if !is_using {
-            self.edits.replace(Span::new(declaration.span.start, first.start), if is_loop_target { "" } else { "void(" });
+            self.edits
+                .replace(Span::new(declaration.span.start, first.start), if is_loop_target { "" } else { "void(" });
         }
         for declarator in &declaration.declarations {
             let name = declarator.id.get_binding_identifier().map(|binding| binding.name.as_str());
             match (&declarator.init, name) {
-                (Some(value), Some(name)) if is_using => self.edits.insert(value.span().start, &format!("{PAD}.{name}=")),
+                (Some(value), Some(name)) if is_using => {
+                    self.edits.insert(value.span().start, &format!("{PAD}.{name}="))
+                }
                 _ => self.pattern(&declarator.id),
             }
             match &declarator.init {
@@ -214,7 +224,9 @@ impl<'a> Rewriter<'_> {
     /// Turns a pattern that declares pad variables into one that assigns to them.
     fn pattern(&mut self, pattern: &BindingPattern<'a>) {
         let rest = match pattern {
-            BindingPattern::BindingIdentifier(binding) => return self.edits.insert(binding.span.start, &format!("{PAD}.")),
+            BindingPattern::BindingIdentifier(binding) => {
+                return self.edits.insert(binding.span.start, &format!("{PAD}."));
+            }
             BindingPattern::AssignmentPattern(default) => {
                 self.pattern(&default.left);
                 let name = default.left.get_binding_identifier().map(|binding| binding.name.as_str());

@@ -11,6 +11,7 @@ use oxc::semantic::{Scoping, SemanticBuilder};
 use oxc::span::SourceType;
 use oxc::transformer::{HelperLoaderMode, TransformOptions, Transformer};
 
+use crate::namespaces::MutableExports;
 use crate::positions::Origins;
 use crate::{Location, SyntaxError, typed};
 
@@ -66,6 +67,7 @@ fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Strip
     program.hashbang = None;
     let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
     mark_type_imports(&mut program, &scoping);
+    let mutable_exports = MutableExports::find(&program, &scoping);
 
     let mut options = TransformOptions::default();
     // An import that this cell does not use is for the next one.
@@ -75,6 +77,7 @@ fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Strip
     let path = Path::new("cell.ts");
     let transformed = Transformer::new(allocator, path, &options).build_with_scoping(scoping, &mut program);
     check(&transformed.diagnostics, |offset| Location::of(program.source_text, offset))?;
+    mutable_exports.redirect(allocator, &mut program);
 
     let options = CodegenOptions {
         comments: CommentOptions::disabled(),
@@ -86,7 +89,9 @@ fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Strip
     let printed = Codegen::new().with_options(options).build(&program);
     let place = |line, column| Location { line: line + 1, column: column + 1 };
     let origins = (printed.map.iter().flat_map(|map| map.get_tokens()))
-        .map(|token| (place(token.get_dst_line(), token.get_dst_col()), place(token.get_src_line(), token.get_src_col())))
+        .map(|token| {
+            (place(token.get_dst_line(), token.get_dst_col()), place(token.get_src_line(), token.get_src_col()))
+        })
         .collect();
     Ok(Stripped { code: printed.code, origins: Origins(origins), has_result, enums })
 }

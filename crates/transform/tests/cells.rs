@@ -27,6 +27,7 @@ fn declarations() {
         "using file = open()",
         "export const a = 1; export default function f() {}; export { a as b }",
         "enum E { A }",
+        "namespace N { export let n = 0; export const f = () => ({ n, m: n++ }) }",
     ]));
 }
 
@@ -78,7 +79,8 @@ fn places_are_as_typed() {
     ] {
         let script = script(source);
         let before = script.code.split_once("target").unwrap().0;
-        let found = script.map.locate(before.split('\n').count() as u32, before.rsplit('\n').next().unwrap().len() as u32 + 1);
+        let found =
+            script.map.locate(before.split('\n').count() as u32, before.rsplit('\n').next().unwrap().len() as u32 + 1);
         assert_eq!(found, Some(Location { line, column }), "{source}");
     }
     let error = OxcTransform.transform("const ok = 1;\nconst = 2;").unwrap_err();

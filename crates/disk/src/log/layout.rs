@@ -41,7 +41,8 @@ impl SegmentHeader {
     }
 
     pub(super) fn decode(bytes: &[u8; SEGMENT_HEADER_BYTES]) -> Option<Self> {
-        let whole = bytes.starts_with(&SEGMENT_MAGIC) && crc32fast::hash(&bytes[..32]).to_le_bytes() == field(bytes, 32);
+        let whole =
+            bytes.starts_with(&SEGMENT_MAGIC) && crc32fast::hash(&bytes[..32]).to_le_bytes() == field(bytes, 32);
         whole.then(|| Self {
             layout_version: u16::from_le_bytes(field(bytes, 8)),
             format: Format { name: field(bytes, 10), version: u16::from_le_bytes(field(bytes, 14)) },

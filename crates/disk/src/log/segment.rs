@@ -74,8 +74,12 @@ impl Folder {
     pub(super) fn create_after(&self, previous_end: Position) -> Result<Segment, LogError> {
         let number = previous_end.segment() + 1;
         let path = self.segment_path(number);
-        let header =
-            SegmentHeader { layout_version: LAYOUT_VERSION, format: self.format, salt: fastrand::u64(..), previous_end };
+        let header = SegmentHeader {
+            layout_version: LAYOUT_VERSION,
+            format: self.format,
+            salt: fastrand::u64(..),
+            previous_end,
+        };
         let create = || {
             let file = match self.disk.create(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {

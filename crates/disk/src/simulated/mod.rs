@@ -235,7 +235,11 @@ impl DiskFile for SimulatedFile {
         let mut state = self.disk.lock();
         let failure = state.next_operation()?;
         let file = state.file(self.node)?;
-        if failure.is_some() { file.fail_sync() } else { file.sync() }
+        if failure.is_some() {
+            file.fail_sync()
+        } else {
+            file.sync()
+        }
         failure.map_or(Ok(()), Err)
     }
 }

@@ -20,7 +20,8 @@ impl BlobRef {
     pub(super) const BYTES: usize = 16;
 
     pub(super) fn to_bytes(self) -> [u8; Self::BYTES] {
-        let bits = u128::from(self.position.to_bits()) | u128::from(self.length) << 64 | u128::from(self.checksum) << 96;
+        let bits =
+            u128::from(self.position.to_bits()) | u128::from(self.length) << 64 | u128::from(self.checksum) << 96;
         bits.to_le_bytes()
     }
 

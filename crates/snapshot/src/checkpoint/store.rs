@@ -154,7 +154,11 @@ impl CheckpointStore for LogStore {
         let stored = self.written.table(table).range(&mut self.reader, range.clone())?;
         let mut keys: BTreeSet<u64> = stored.into_iter().map(|(key, _)| key).collect();
         for (&(_, key), value) in self.unwritten.iter().filter(|((of, key), _)| *of == table && range.contains(key)) {
-            if value.is_some() { keys.insert(key) } else { keys.remove(&key) };
+            if value.is_some() {
+                keys.insert(key)
+            } else {
+                keys.remove(&key)
+            };
         }
         Ok(keys.into_iter().collect())
     }

@@ -37,7 +37,12 @@ impl Tree {
     }
 
     /// The tree with those changes, which are in order of key.
-    pub(super) fn with(self, log: &mut LogReader, blobs: &mut BlobWriter, changes: &[Change]) -> Result<Self, LogError> {
+    pub(super) fn with(
+        self,
+        log: &mut LogReader,
+        blobs: &mut BlobWriter,
+        changes: &[Change],
+    ) -> Result<Self, LogError> {
         let highest_key = changes.last().map_or(0, |&(key, _)| key);
         let height = self.height.max((u64::BITS - highest_key.leading_zeros()).div_ceil(DIGIT_BITS));
         Ok(Self { top: self.rewrite(log, blobs, height, changes)?, height })
@@ -51,7 +56,9 @@ impl Tree {
         found: &mut Vec<(u64, BlobRef)>,
     ) -> Result<(), LogError> {
         let end = u128::from(first_key) + (1 << (self.height * DIGIT_BITS));
-        let Some(top) = self.top.filter(|_| first_key < keys.end && u128::from(keys.start) < end) else { return Ok(()) };
+        let Some(top) = self.top.filter(|_| first_key < keys.end && u128::from(keys.start) < end) else {
+            return Ok(());
+        };
         let Some(height) = self.height.checked_sub(1) else {
             found.push((first_key, top));
             return Ok(());

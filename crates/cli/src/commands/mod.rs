@@ -1,0 +1,43 @@
+//! The commands. Each is a struct of its arguments with a `run`.
+
+mod cells;
+mod exec;
+mod pads;
+mod variables;
+
+use clap::Subcommand;
+
+use crate::failure::CommandResult;
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    Exec(exec::Exec),
+    Wait(cells::Wait),
+    Cancel(cells::Cancel),
+    Output(cells::Output),
+    Vars(variables::Vars),
+    Forget(variables::Forget),
+    Rewind(variables::Rewind),
+    Status(pads::Status),
+    Stop(pads::Stop),
+    Ls(pads::Ls),
+    Rm(pads::Rm),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> CommandResult {
+        match self {
+            Self::Exec(command) => command.run(),
+            Self::Wait(command) => command.run(),
+            Self::Cancel(command) => command.run(),
+            Self::Output(command) => command.run(),
+            Self::Vars(command) => command.run(),
+            Self::Forget(command) => command.run(),
+            Self::Rewind(command) => command.run(),
+            Self::Status(command) => command.run(),
+            Self::Stop(command) => command.run(),
+            Self::Ls(command) => command.run(),
+            Self::Rm(command) => command.run(),
+        }
+    }
+}

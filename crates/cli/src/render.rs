@@ -1,0 +1,64 @@
+//! The one text rendering, for people and models alike.
+
+use std::fmt::Write;
+use std::time::{Duration, SystemTime};
+
+use anstyle::Style;
+use bytesize::ByteSize;
+use cellkeep_engine::{CellError, Variable};
+use cellkeep_lifecycle::{PadListing, PadStatus};
+
+/// An error's name and message, its line as typed with a caret, and its stack.
+pub(crate) fn error(error: &CellError, emphasis: Style) -> String {
+    let mut text = format!("{emphasis}{}{emphasis:#}: {}", error.name, error.message);
+    let excerpt = error.excerpt.iter().flat_map(|excerpt| excerpt.lines()).map(|line| format!("  {line}"));
+    for line in excerpt.chain(error.stack.iter().map(|frame| format!("    at {frame}"))) {
+        let _ = write!(text, "\n{line}");
+    }
+    text
+}
+
+/// Rows with their columns lined up.
+pub(crate) fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS]| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn variables(variables: &[Variable]) -> String {
+    table(variables.iter().map(|variable| [&variable.name, &variable.r#type, &variable.preview].map(String::clone)))
+}
+
+pub(crate) fn status(status: &PadStatus) -> String {
+    let rows = [
+        ("state", Some(status.state.to_string())),
+        ("cell", status.cell.map(|cell| cell.to_string())),
+        ("keeper", status.keeper_pid.map(|pid| format!("pid {pid}"))),
+        ("guest", status.guest_pid.map(|pid| format!("pid {pid}"))),
+    ];
+    let handles = status.handles.iter().map(|handle| ("handle", Some(handle.clone())));
+    table(rows.into_iter().chain(handles).filter_map(|(label, value)| Some([label.to_owned(), value?])))
+}
+
+/// How long ago that was, in its largest unit.
+pub(crate) fn age(unix_ms: u64) -> String {
+    let seconds = (SystemTime::UNIX_EPOCH + Duration::from_millis(unix_ms)).elapsed().unwrap_or_default().as_secs();
+    let (size, unit) =
+        [(86_400, "d"), (3600, "h"), (60, "m")].into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1, "s"));
+    format!("{}{unit}", seconds / size)
+}
+
+pub(crate) fn pads(pads: &[PadListing]) -> String {
+    let row = |pad: &PadListing| {
+        let cells = pad.cell.unwrap_or_default().to_string();
+        let (size, problem) = (ByteSize(pad.bytes).to_string(), pad.problem.clone().unwrap_or_default());
+        [pad.name.to_string(), pad.state.to_string(), cells, size, age(pad.modified_ms), problem]
+    };
+    let heading = (!pads.is_empty()).then(|| ["NAME", "STATE", "CELLS", "SIZE", "AGE", ""].map(String::from));
+    table(heading.into_iter().chain(pads.iter().map(row)))
+}

@@ -1,0 +1,100 @@
+//! Writing to our own standard streams. Colour is for terminals only, and `NO_COLOR` turns it off.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use cellkeep_engine::CellReport;
+use cellkeep_spool::{OutputCursor, Page, Piece, Stream};
+use serde::Serialize;
+
+use crate::render;
+
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const NOTICE: Style = AnsiColor::Yellow.on_default();
+
+/// Prints one line of JSON.
+pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    io::stdout().write_all(&line)
+}
+
+/// Prints a value as JSON, or else as the text that `for_people` makes, which may be empty.
+pub(crate) fn print<T: Serialize>(json: bool, value: &T, for_people: impl FnOnce(&T) -> String) -> io::Result<()> {
+    if json {
+        return print_json(value);
+    }
+    let text = for_people(value);
+    if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") }
+}
+
+/// Passes stored output on, byte for byte, each stream to its own.
+#[derive(Debug, Default)]
+pub(crate) struct Passthrough {
+    is_mid_line: [bool; 2],
+}
+
+impl Passthrough {
+    pub(crate) fn write(&mut self, piece: &Piece) -> io::Result<()> {
+        self.is_mid_line[piece.stream as usize] = !piece.bytes.ends_with(b"\n");
+        match piece.stream {
+            Stream::Stdout => io::stdout().write_all(&piece.bytes).and_then(|()| io::stdout().flush()),
+            Stream::Stderr => io::stderr().write_all(&piece.bytes),
+        }
+    }
+
+    /// Prints all of a report but its output, which has already passed through.
+    pub(crate) fn finish(self, report: &CellReport) -> io::Result<()> {
+        let [mut before_stdout, mut before_stderr] =
+            self.is_mid_line.map(|is_mid_line| if is_mid_line { "\n" } else { "" });
+        let mut stderr = anstream::stderr();
+        if let Some(notice) = &report.notice {
+            writeln!(stderr, "{}{NOTICE}{notice}{NOTICE:#}", std::mem::take(&mut before_stderr))?;
+        }
+        if let Some(error) = &report.error {
+            writeln!(stderr, "{before_stderr}{}", render::error(error, ERROR))?;
+        }
+        if let Some(result) = &report.result {
+            writeln!(io::stdout(), "{}{result}", std::mem::take(&mut before_stdout))?;
+        }
+        Ok(())
+    }
+}
+
+/// Prints output as `output` and `job output` do: exact bytes, one page, or a page a line when following.
+#[derive(Debug)]
+pub(crate) enum OutputPrinter {
+    Bytes(Passthrough),
+    OnePage(Vec<cellkeep_spool::Entry>),
+    PageALine { has_printed: bool },
+}
+
+impl OutputPrinter {
+    pub(crate) fn new(json: bool, follow: bool) -> Self {
+        match (json, follow) {
+            (false, _) => Self::Bytes(Passthrough::default()),
+            (true, false) => Self::OnePage(Vec::new()),
+            (true, true) => Self::PageALine { has_printed: false },
+        }
+    }
+
+    pub(crate) fn write(&mut self, piece: &Piece) -> io::Result<()> {
+        match self {
+            Self::Bytes(passthrough) => return passthrough.write(piece),
+            Self::OnePage(entries) => entries.extend(piece.entries()),
+            Self::PageALine { has_printed } => {
+                *has_printed = true;
+                print_json(&Page { entries: piece.entries().collect(), cursor: piece.cursor, more: piece.more })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(self, cursor: OutputCursor, more: bool) -> io::Result<()> {
+        match self {
+            Self::OnePage(entries) => print_json(&Page { entries, cursor, more }),
+            Self::PageALine { has_printed: false } => print_json(&Page { entries: Vec::new(), cursor, more }),
+            Self::Bytes(_) | Self::PageALine { .. } => Ok(()),
+        }
+    }
+}

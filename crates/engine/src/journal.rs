@@ -1,0 +1,216 @@
+//! What a pad remembers besides its heap and its output: JSON records in the checkpoint store's
+//! tables, which commit together with the heap.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cellkeep_disk::{Damage, Disk, LogError, Position};
+use cellkeep_protocol::{CellError, CellNumber};
+use cellkeep_snapshot::{CheckpointStore, StoreReader, Table};
+use cellkeep_spool::{Extent, OutputCursor};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use crate::{CellStatus, EngineError, GuestBuild};
+
+const HEAD: Table = Table(0);
+const IDS: Table = Table(1);
+
+/// Ids are kept in this many lists, by their hash.
+const ID_LISTS: u128 = 1 << 20;
+
+pub(crate) fn state_folder(pad: &Path) -> PathBuf {
+    pad.join("state")
+}
+
+pub(crate) fn output_folder(pad: &Path) -> PathBuf {
+    pad.join("output")
+}
+
+/// A kind of record that a cell may have.
+pub(crate) trait CellRecord: Serialize + DeserializeOwned {
+    const TABLE: Table;
+}
+
+/// Written when a cell arrives.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Arrival {
+    pub(crate) code: String,
+    pub(crate) id: Option<String>,
+    pub(crate) quota_bytes: u64,
+    pub(crate) unix_ms: u64,
+}
+
+impl CellRecord for Arrival {
+    const TABLE: Table = Table(2);
+}
+
+/// Written once, when a cell has ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub(crate) status: CellStatus,
+    pub(crate) result: Option<String>,
+    pub(crate) error: Option<CellError>,
+    pub(crate) saved: bool,
+    pub(crate) notice: Option<String>,
+    pub(crate) duration_ms: f64,
+    /// Its output until then.
+    pub(crate) output: Extent,
+    /// The cell whose checkpoint it started from.
+    pub(crate) parent: CellNumber,
+    /// What its own checkpoint holds, if it has one.
+    pub(crate) state: Option<State>,
+}
+
+impl CellRecord for Outcome {
+    const TABLE: Table = Table(3);
+}
+
+/// All of a cell's output so far, late output included.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Printed {
+    pub(crate) extent: Extent,
+    /// Whether a quota or the disk has ended it for good.
+    pub(crate) has_ended: bool,
+}
+
+impl CellRecord for Printed {
+    const TABLE: Table = Table(4);
+}
+
+/// What a checkpoint holds.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The last cell whose changes are in it.
+    pub(crate) cell: CellNumber,
+    pub(crate) guest: GuestBuild,
+    /// The handles that were live, and that a guest woken from it lacks.
+    pub(crate) handles: Vec<String>,
+}
+
+impl State {
+    /// Completes "the pad holds".
+    pub(crate) fn describe(&self) -> String {
+        if self.cell.0 == 0 {
+            "the empty state that it started with".into()
+        } else {
+            format!("the state after cell {}", self.cell)
+        }
+    }
+}
+
+/// The pad as a whole.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Head {
+    pub(crate) last_cell: CellNumber,
+    /// Every cell up to this one has an outcome.
+    pub(crate) settled_through: CellNumber,
+    pub(crate) state: State,
+    /// The [`Printed`] records account for the output log up to here.
+    pub(crate) output: Position,
+    /// For the next cell's caller.
+    pub(crate) notices: Vec<String>,
+    /// Cells that have printed since their end, with the cursor that a caller last heard of.
+    pub(crate) late_output: BTreeMap<CellNumber, OutputCursor>,
+    /// Marks the processes of a guest that has had effects and has not been seen to end.
+    pub(crate) tree_mark: Option<String>,
+    /// The release's guest when the caller was last told that the pad runs on another.
+    pub(crate) told_of_guest: Option<GuestBuild>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct IdRecord {
+    id: String,
+    cell: CellNumber,
+    code_hash: u128,
+}
+
+#[derive(Debug)]
+pub(crate) struct Journal {
+    pub(crate) store: Box<dyn CheckpointStore>,
+    pub(crate) head: Head,
+    folder: PathBuf,
+}
+
+fn decode<T: DeserializeOwned>(bytes: Option<Vec<u8>>, folder: &Path) -> Result<Option<T>, LogError> {
+    let damage = |_| Damage { path: state_folder(folder), offset: 0 }.into();
+    bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damage)).transpose()
+}
+
+impl Journal {
+    pub(crate) fn open(store: Box<dyn CheckpointStore>, folder: &Path) -> Result<Self, LogError> {
+        let mut journal = Self { store, head: Head::default(), folder: folder.to_owned() };
+        journal.head = journal.read(HEAD, 0)?.unwrap_or_default();
+        Ok(journal)
+    }
+
+    pub(crate) fn get<T: CellRecord>(&mut self, cell: CellNumber) -> Result<Option<T>, LogError> {
+        self.read(T::TABLE, cell.0)
+    }
+
+    pub(crate) fn put<T: CellRecord>(&mut self, cell: CellNumber, record: &T) {
+        self.write(T::TABLE, cell.0, record);
+    }
+
+    /// Gives `id` to `cell`, or returns the cell that already has it.
+    pub(crate) fn claim_id(
+        &mut self,
+        id: &str,
+        code: &str,
+        cell: CellNumber,
+    ) -> Result<Option<CellNumber>, EngineError> {
+        let (key, code_hash) =
+            ((XxHash3_128::oneshot(id.as_bytes()) % ID_LISTS) as u64, XxHash3_128::oneshot(code.as_bytes()));
+        let mut list: Vec<IdRecord> = self.read(IDS, key)?.unwrap_or_default();
+        match list.iter().find(|known| known.id == id) {
+            Some(known) if known.code_hash == code_hash => Ok(Some(known.cell)),
+            Some(known) => Err(EngineError::IdTaken { id: id.to_owned(), cell: known.cell }),
+            None => {
+                list.push(IdRecord { id: id.to_owned(), cell, code_hash });
+                self.write(IDS, key, &list);
+                Ok(None)
+            }
+        }
+    }
+
+    /// The store, with the head as it is now among its changes. Every write goes through this.
+    pub(crate) fn with_head(&mut self) -> &mut dyn CheckpointStore {
+        self.store.put(HEAD, 0, Some(encode(&self.head)));
+        &mut *self.store
+    }
+
+    fn read<T: DeserializeOwned>(&mut self, table: Table, key: u64) -> Result<Option<T>, LogError> {
+        decode(self.store.get(table, key)?, &self.folder)
+    }
+
+    fn write(&mut self, table: Table, key: u64, record: &impl Serialize) {
+        self.store.put(table, key, Some(encode(record)));
+    }
+}
+
+fn encode(record: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(record).expect("plain data encodes")
+}
+
+/// What can be told of a pad without running it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PadSummary {
+    /// Its latest cell, or 0.
+    pub last_cell: CellNumber,
+    /// The guest that it runs on.
+    pub guest: GuestBuild,
+    /// The mark of processes that a crashed guest may have left: see [`cellkeep_process::end_marked`].
+    pub tree_mark: Option<String>,
+}
+
+impl PadSummary {
+    /// Reads the pad in `folder` as of its last commit. It writes nothing, so an engine may have it open.
+    pub fn read(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self, LogError> {
+        let head: Head =
+            decode(StoreReader::open(disk, &state_folder(folder))?.get(HEAD, 0)?, folder)?.unwrap_or_default();
+        Ok(Self { last_cell: head.last_cell, guest: head.state.guest, tree_mark: head.tree_mark })
+    }
+}

@@ -1,0 +1,95 @@
+//! The boundary between an engine and whatever runs its guest.
+
+use std::fmt::{self, Debug};
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+
+use cellkeep_process::{Child, TREE_VARIABLE};
+use serde::{Deserialize, Serialize};
+
+use crate::EngineError;
+
+/// Names one guest executable. A checkpoint is valid only for the build that wrote it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GuestBuild(pub String);
+
+impl fmt::Display for GuestBuild {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Starts guests.
+pub trait GuestLauncher: Debug + Send + Sync {
+    /// The build that new pads get.
+    fn current(&self) -> GuestBuild;
+
+    /// Starts that build. `tree_mark` should be in the environment of all that the guest starts.
+    fn launch(&self, build: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError>;
+}
+
+/// The engine's ends of a guest's three sockets, and the guest itself.
+#[derive(Debug)]
+pub struct GuestConnection {
+    /// For cells, output and pages.
+    pub messages: UnixStream,
+    /// For the heap of a waking guest.
+    pub paging: UnixStream,
+    /// For orders to stop.
+    pub control: UnixStream,
+    /// The process, which ends when this is dropped.
+    pub process: Box<dyn GuestProcess>,
+}
+
+/// A running guest.
+pub trait GuestProcess: Debug + Send {
+    /// Its process id.
+    fn pid(&self) -> u32;
+
+    /// Ends it and all that it started, and says in a few words how it ended.
+    fn end(&mut self) -> String;
+}
+
+/// Starts a guest executable as a child process. Of the environment it gets only what `command`
+/// sets and `CELLKEEP_HOME`, because each cell brings its own.
+pub fn launch_executable(mut command: Command, tree_mark: &str) -> io::Result<GuestConnection> {
+    let [(messages, for_messages), (paging, for_paging), (control, for_control)] =
+        [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
+    let own: Vec<_> =
+        command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
+    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME")).envs(own);
+    let (complaints, for_complaints) = UnixStream::pair()?;
+    complaints.set_nonblocking(true)?;
+    command.env(TREE_VARIABLE, tree_mark).stdin(Stdio::null()).stdout(Stdio::null());
+    command.stderr(std::os::fd::OwnedFd::from(for_complaints));
+    let child = Child::spawn(&mut command, vec![for_messages.into(), for_paging.into(), for_control.into()])?;
+    Ok(GuestConnection { messages, paging, control, process: Box::new(ChildGuest { child, complaints }) })
+}
+
+#[derive(Debug)]
+struct ChildGuest {
+    child: Child,
+    /// Its standard error, where it writes only as it dies.
+    complaints: UnixStream,
+}
+
+impl GuestProcess for ChildGuest {
+    fn pid(&self) -> u32 {
+        self.child.id().pid
+    }
+
+    fn end(&mut self) -> String {
+        let status = match self.child.end() {
+            Ok(status) if status.signal() == Some(9) => "it was killed".to_owned(),
+            Ok(status) => status.to_string(),
+            Err(error) => error.to_string(),
+        };
+        let mut said = Vec::new();
+        // It never blocks, so an error here only means that there is no more.
+        let _ = (&self.complaints).take(1000).read_to_end(&mut said);
+        let said = String::from_utf8_lossy(&said).split_whitespace().collect::<Vec<_>>().join(" ");
+        if said.is_empty() { status } else { format!("{status}: {said}") }
+    }
+}

@@ -1,0 +1,201 @@
+//! The store's copies of guest executables, each with the booted heap that its pads start from.
+//!
+//! A checkpoint is valid only for the executable that wrote it, so a copy stays for as long as some
+//! pad's folder holds a file named `guest-<build>`.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use cellkeep_disk::{Disk, LogError, RealDisk, ensure_folder};
+use cellkeep_snapshot::StoreReader;
+use twox_hash::XxHash3_128;
+
+use crate::journal::state_folder;
+use crate::{Engine, EngineError, GuestBuild, GuestConnection, GuestLauncher, launch_executable};
+
+const EXECUTABLE: &str = "cellkeep-guest";
+const BASE_IMAGE: &str = "base";
+const MARKER_PREFIX: &str = "guest-";
+
+/// Remembers each executable's hash under its inode and times, since hashing one takes longer than a wake.
+const KNOWN_FILES: &str = ".known";
+
+/// A folder of guests, which launches them.
+#[derive(Debug, Clone)]
+pub struct GuestLibrary {
+    folder: PathBuf,
+    /// This release's executable, outside the store.
+    source: PathBuf,
+    current: GuestBuild,
+}
+
+fn build_of(executable: &[u8]) -> GuestBuild {
+    GuestBuild(format!("{:032x}", XxHash3_128::oneshot(executable)))
+}
+
+fn remove_if_there(path: &Path) -> Result<(), LogError> {
+    match RealDisk.remove(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(LogError::at(path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Fills a folder under a hidden name and then renames it, so that it is whole or absent after any crash.
+fn make_atomically(folder: &Path, fill: impl FnOnce(&Path) -> Result<(), EngineError>) -> Result<(), EngineError> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let draft = folder.with_file_name(format!(".new-{name}"));
+    let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    remove_if_there(&draft)?;
+    if !parent.exists() {
+        ensure_folder(&RealDisk, parent).map_err(LogError::at(parent))?;
+    }
+    RealDisk.create_folder(&draft).map_err(LogError::at(&draft))?;
+    fill(&draft).inspect_err(|_| drop(remove_if_there(&draft)))?;
+    Ok(RealDisk.rename(&draft, folder).and_then(|()| RealDisk.sync_folder(parent)).map_err(LogError::at(folder))?)
+}
+
+impl GuestLibrary {
+    /// The library in `folder`, which gives new pads the guest at `executable`.
+    pub fn new(folder: &Path, executable: &Path) -> Result<Self, EngineError> {
+        let known = folder.join(KNOWN_FILES);
+        if !known.exists() {
+            ensure_folder(&RealDisk, &known).map_err(LogError::at(&known))?;
+        }
+        let mut library =
+            Self { folder: folder.to_owned(), source: executable.to_owned(), current: GuestBuild::default() };
+        library.current = library.identify(executable).map_err(LogError::at(executable))?;
+        Ok(library)
+    }
+
+    /// Makes an empty pad in `folder`, which shares the current guest's booted heap.
+    pub fn create_pad(&self, folder: &Path) -> Result<(), EngineError> {
+        let mut lock = lock(&self.folder, File::lock_shared)?;
+        if self.base_image().is_err() {
+            drop(lock);
+            lock = self::lock(&self.folder, File::lock)?;
+            if self.base_image().is_err() {
+                self.install()?;
+            }
+        }
+        make_atomically(folder, |draft| {
+            // Making the state's folder syncs this name too.
+            let marker = draft.join(format!("{MARKER_PREFIX}{}", self.current));
+            RealDisk.create(&marker).map_err(LogError::at(&marker))?;
+            Ok(self.base_image()?.fork(&state_folder(draft))?)
+        })?;
+        drop(lock);
+        Ok(())
+    }
+
+    /// Deletes each guest in the library at `folder` that no pad in `pads` needs.
+    pub fn remove_unused(folder: &Path, pads: &Path) -> Result<(), EngineError> {
+        let _lock = lock(folder, File::lock)?;
+        let list = |folder: &Path| RealDisk.list(folder).map_err(LogError::at(folder));
+        let mut needed = BTreeSet::from([KNOWN_FILES.to_owned()]);
+        for pad in list(pads)?.into_iter().filter(|name| !name.starts_with('.')) {
+            match list(&pads.join(pad)) {
+                Ok(names) => {
+                    needed.extend(names.iter().filter_map(|name| Some(name.strip_prefix(MARKER_PREFIX)?.to_owned())))
+                }
+                Err(LogError::Io { cause, .. })
+                    if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        for name in list(folder)?.into_iter().filter(|name| !needed.contains(name)) {
+            remove_if_there(&folder.join(name))?;
+        }
+        Ok(())
+    }
+
+    fn executable(&self, build: &GuestBuild) -> PathBuf {
+        self.folder.join(&build.0).join(EXECUTABLE)
+    }
+
+    fn base_image(&self) -> Result<StoreReader, LogError> {
+        let folder = state_folder(&self.folder.join(&self.current.0).join(BASE_IMAGE));
+        fs::metadata(&folder).map_err(LogError::at(&folder))?;
+        StoreReader::open(Arc::new(RealDisk), &folder)
+    }
+
+    fn install(&self) -> Result<(), EngineError> {
+        if !self.has_whole_copy(&self.current) {
+            self.copy_current()?;
+        }
+        let base = self.folder.join(&self.current.0).join(BASE_IMAGE);
+        remove_if_there(&base)?;
+        make_atomically(&base, |draft| Engine::create(Arc::new(RealDisk), draft, self))
+    }
+
+    fn copy_current(&self) -> Result<(), EngineError> {
+        let bytes = fs::read(&self.source).map_err(LogError::at(&self.source))?;
+        if build_of(&bytes) != self.current {
+            return Err(EngineError::Refused(format!("{} has just changed; try again", self.source.display())));
+        }
+        let (folder, target) = (self.folder.join(&self.current.0), self.executable(&self.current));
+        let draft = folder.join(format!(".new-{}", std::process::id()));
+        let copy = || {
+            ensure_folder(&RealDisk, &folder)?;
+            let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o700).open(&draft)?;
+            file.write_all(&bytes)?;
+            file.sync_all()?;
+            drop(file);
+            RealDisk.rename(&draft, &target)?;
+            RealDisk.sync_folder(&folder)
+        };
+        Ok(copy().inspect_err(|_| drop(remove_if_there(&draft))).map_err(LogError::at(&target))?)
+    }
+
+    fn has_whole_copy(&self, build: &GuestBuild) -> bool {
+        self.identify(&self.executable(build)).is_ok_and(|found| found == *build)
+    }
+
+    fn identify(&self, executable: &Path) -> io::Result<GuestBuild> {
+        let mut file = File::open(executable)?;
+        let stat = file.metadata()?;
+        let key =
+            format!("{:x}-{:x}-{:x}-{:x}.{:x}", stat.dev(), stat.ino(), stat.size(), stat.ctime(), stat.ctime_nsec());
+        let memo = self.folder.join(KNOWN_FILES).join(key);
+        if let Ok(build) = fs::read_link(&memo) {
+            return Ok(GuestBuild(build.to_string_lossy().into_owned()));
+        }
+        let mut hasher = XxHash3_128::new();
+        let mut buffer = vec![0; 64 << 10];
+        while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {
+            hasher.write(&buffer[..count]);
+        }
+        let build = GuestBuild(format!("{:032x}", hasher.finish_128()));
+        // Without the memo, the next call only hashes again.
+        let _ = std::os::unix::fs::symlink(&build.0, memo);
+        Ok(build)
+    }
+}
+
+/// Shared to use the library's guests, and exclusive to add or delete one.
+fn lock(folder: &Path, how: fn(&File) -> io::Result<()>) -> Result<File, LogError> {
+    File::open(folder).and_then(|file| how(&file).map(|()| file)).map_err(LogError::at(folder))
+}
+
+impl GuestLauncher for GuestLibrary {
+    fn current(&self) -> GuestBuild {
+        self.current.clone()
+    }
+
+    fn launch(&self, build: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
+        let executable = self.executable(build);
+        if !self.has_whole_copy(build) {
+            if *build != self.current {
+                let message =
+                    format!("{} is damaged or missing, and only that build can open this pad", executable.display());
+                return Err(EngineError::Damaged(message));
+            }
+            self.copy_current()?;
+        }
+        Ok(launch_executable(Command::new(&executable), tree_mark).map_err(LogError::at(&executable))?)
+    }
+}

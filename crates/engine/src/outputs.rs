@@ -1,0 +1,133 @@
+//! The output of a pad's cells: one spool, with a channel for each cell, accounted for in the journal.
+
+use std::collections::BTreeMap;
+
+use cellkeep_protocol::CellNumber;
+use cellkeep_spool::{Channel, Extent, Spool, SpoolError, Stream};
+
+use crate::EngineError;
+use crate::journal::{Arrival, Journal, Printed};
+
+/// A cell whose output has just ended for good.
+#[derive(Debug, Clone)]
+pub(crate) struct OutputFailure {
+    pub(crate) cell: CellNumber,
+    pub(crate) is_quota: bool,
+    pub(crate) reason: String,
+}
+
+#[derive(Debug, Default)]
+struct OpenChannel {
+    recorded: Extent,
+    has_unpublished: bool,
+    has_ended: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    pub(crate) spool: Box<dyn Spool>,
+    /// The cells that have printed since the last save.
+    open: BTreeMap<CellNumber, OpenChannel>,
+    failures: Vec<OutputFailure>,
+}
+
+impl Outputs {
+    /// Credits each cell with the output that it published after the journal's last write.
+    pub(crate) fn recover(spool: Box<dyn Spool>, journal: &mut Journal) -> Result<Self, EngineError> {
+        if journal.head.output < spool.committed() {
+            // A cell whose start was not durable never had its output published.
+            for (Channel(cell), later) in spool.reader().published_since(journal.head.output)? {
+                if cell <= journal.head.last_cell.0 {
+                    let known: Printed = journal.get(CellNumber(cell))?.unwrap_or_default();
+                    journal.put(CellNumber(cell), &Printed { extent: known.extent.through(later), ..known });
+                    if cell <= journal.head.settled_through.0 {
+                        journal.head.late_output.entry(CellNumber(cell)).or_insert(known.extent.cursor);
+                    }
+                }
+            }
+            journal.head.output = spool.committed();
+        }
+        Ok(Self { spool, open: BTreeMap::new(), failures: Vec::new() })
+    }
+
+    pub(crate) fn receive(&mut self, journal: &mut Journal, cell: CellNumber, stream: Stream, bytes: &[u8]) {
+        if !self.open.contains_key(&cell) {
+            let opened = self.open_channel(journal, cell);
+            self.open.entry(cell).or_default();
+            self.check(cell, opened);
+        }
+        if let Some(open) = self.open.get_mut(&cell).filter(|open| !open.has_ended) {
+            open.has_unpublished = true;
+            let received = self.spool.receive(Channel(cell.0), stream, bytes);
+            self.check(cell, received);
+        }
+    }
+
+    /// Commits what is framed. Output of any cell but `running` is late.
+    pub(crate) fn publish(&mut self, journal: &mut Journal, running: Option<CellNumber>) {
+        let committed = self.spool.commit();
+        let mut failed = Vec::new();
+        for (&cell, open) in &mut self.open {
+            if std::mem::take(&mut open.has_unpublished) && committed.is_err() {
+                failed.push(cell);
+            }
+            let extent = self.spool.published(Channel(cell.0));
+            if extent.bytes > open.recorded.bytes {
+                if Some(cell) != running {
+                    journal.head.late_output.entry(cell).or_insert(open.recorded.cursor);
+                }
+                open.recorded = extent;
+                journal.put(cell, &Printed { extent, has_ended: open.has_ended });
+            }
+        }
+        journal.head.output = self.spool.committed().max(journal.head.output);
+        if let Err(error) = committed {
+            failed.into_iter().for_each(|cell| self.fail(cell, &error));
+        }
+    }
+
+    /// Commits everything, unfinished lines too, and closes every channel.
+    pub(crate) fn close_all(&mut self, journal: &mut Journal, running: Option<CellNumber>) {
+        let live: Vec<_> = self.open.iter().filter(|(_, open)| !open.has_ended).map(|(&cell, _)| cell).collect();
+        for cell in live {
+            let before = self.spool.uncommitted_bytes();
+            let ended = Stream::BOTH.into_iter().try_for_each(|stream| self.spool.end_line(Channel(cell.0), stream));
+            self.open.entry(cell).or_default().has_unpublished |= self.spool.uncommitted_bytes() > before;
+            self.check(cell, ended);
+        }
+        self.publish(journal, running);
+        for (cell, open) in std::mem::take(&mut self.open) {
+            self.spool.close_channel(Channel(cell.0));
+            if open.has_ended && open.recorded.bytes > 0 {
+                journal.put(cell, &Printed { extent: open.recorded, has_ended: true });
+            }
+        }
+    }
+
+    pub(crate) fn take_failures(&mut self) -> Vec<OutputFailure> {
+        std::mem::take(&mut self.failures)
+    }
+
+    fn open_channel(&mut self, journal: &mut Journal, cell: CellNumber) -> Result<(), SpoolError> {
+        let Printed { extent, has_ended } = journal.get(cell)?.unwrap_or_default();
+        self.open.insert(cell, OpenChannel { recorded: extent, has_unpublished: false, has_ended });
+        let quota_bytes =
+            journal.get::<Arrival>(cell)?.map_or(cellkeep_spool::DEFAULT_QUOTA_BYTES, |arrival| arrival.quota_bytes);
+        self.spool.open_channel(Channel(cell.0), extent, quota_bytes);
+        Ok(())
+    }
+
+    fn check(&mut self, cell: CellNumber, outcome: Result<(), SpoolError>) {
+        if let Err(error) = outcome {
+            self.fail(cell, &error);
+        }
+    }
+
+    fn fail(&mut self, cell: CellNumber, error: &SpoolError) {
+        if !std::mem::replace(&mut self.open.entry(cell).or_default().has_ended, true) {
+            let is_quota = matches!(error, SpoolError::Quota(_));
+            let reason = if is_quota { error.to_string() } else { format!("the output could not be stored: {error}") };
+            self.failures.push(OutputFailure { cell, is_quota, reason });
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Guests that answer one request and go. They never delay the live guest, and work when it is stuck.
+
+use cellkeep_protocol::{FromGuest, GuestRequest, ToGuest, Transport};
+use cellkeep_snapshot::CheckpointStore;
+
+use crate::guest::{Death, Guest, HeapSource};
+use crate::{EngineError, GuestBuild, GuestLauncher, Limits};
+
+pub(crate) fn request(name: &str, input: &impl serde::Serialize, save: bool) -> GuestRequest {
+    let input = serde_json::to_string(input).expect("plain data encodes");
+    GuestRequest { name: name.to_owned(), input, memory_bytes: Limits::default().memory_bytes, save }
+}
+
+/// A request that only has the guest save.
+pub(crate) fn save_request() -> GuestRequest {
+    request("nothing", &(), true)
+}
+
+/// Stages a message if it is part of a save, and otherwise gives it back.
+pub(crate) fn stage(store: &mut dyn CheckpointStore, message: FromGuest) -> Option<FromGuest> {
+    match message {
+        FromGuest::Released(chunks) => chunks.into_iter().for_each(|chunk| store.stage_release(chunk)),
+        FromGuest::Pages(pages) => store.stage_pages(pages.chunk, pages.mask, &pages.bytes),
+        other => return Some(other),
+    }
+    None
+}
+
+/// Wakes a guest from a checkpoint for one request, and returns its JSON answer.
+pub(crate) fn ask(
+    launcher: &dyn GuestLauncher,
+    build: &GuestBuild,
+    heap: HeapSource,
+    request: GuestRequest,
+) -> Result<String, EngineError> {
+    let answer = |message| if let FromGuest::Answer(answer) = message { Some(answer) } else { None };
+    converse(Guest::start(launcher, build, Some(heap))?, request, answer)?.map_err(EngineError::Refused)
+}
+
+/// Boots a guest, and stages its whole heap in `store`.
+pub(crate) fn boot(
+    launcher: &dyn GuestLauncher,
+    build: &GuestBuild,
+    store: &mut dyn CheckpointStore,
+) -> Result<(), EngineError> {
+    let saved = |message| matches!(stage(store, message), Some(FromGuest::Saved { .. })).then_some(());
+    converse(Guest::start(launcher, build, None)?, save_request(), saved)
+}
+
+fn converse<T>(
+    mut guest: Guest,
+    request: GuestRequest,
+    mut hear: impl FnMut(FromGuest) -> Option<T>,
+) -> Result<T, EngineError> {
+    guest.messages.stream().set_read_timeout(Some(Limits::default().timeout))?;
+    guest.tell(&ToGuest::Request(request));
+    loop {
+        match guest.messages.receive().map(&mut hear) {
+            Ok(Some(done)) => return Ok(done),
+            Ok(None) => {}
+            Err(error) => {
+                return Err(match guest.end() {
+                    Death::NoHeap(reason) => EngineError::Damaged(reason),
+                    Death::Other(ending) => EngineError::Guest(format!("{error} ({ending})")),
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+// Errors as data for the engine, and stray ones as text.
+
+const native = require("cellkeep:native");
+const { inspect } = require("./inspect.js");
+const { defineHidden } = require("./globals.js");
+const { LOST } = require("./ops.js");
+const { sourceOf } = require("./sources.js");
+const { stackOf } = require("./stacks.js");
+
+/**
+ * @typedef {object} CellError
+ * @property {string} name
+ * @property {string} message
+ * @property {string[]} stack
+ * @property {number} [line]
+ * @property {number} [column]
+ * @property {string} [excerpt]
+ */
+
+const LONGEST_MESSAGE = 16_384;
+/** How much of a long line is shown on each side of the caret. */
+const EXCERPT_REACH = 100;
+const CELL_PLACE = /(?:^|\()cell (\d+):(\d+):(\d+)\)?$/;
+
+/** @type {Record<string, ErrorConstructor | undefined>} */
+const CLASSES = { Error, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
+
+/**
+ * @param {string} kind
+ * @param {string} message
+ * @param {object} fields
+ */
+function make(kind, message, fields) {
+  const error = new (CLASSES[kind] ?? Error)(message);
+  if (!CLASSES[kind]) defineHidden(error, { name: kind });
+  return Object.assign(error, fields);
+}
+
+/**
+ * @param {string} source
+ * @param {number} line
+ * @param {number} column
+ */
+function excerpt(source, line, column) {
+  const text = source.replace(/^\ufeff/, "").split(/\r\n|[\n\r\u2028\u2029]/, line)[line - 1] ?? "";
+  const start = Math.max(0, column - 1 - EXCERPT_REACH);
+  const before = (start > 0 ? "…" : "") + text.slice(start, column - 1);
+  const after = text.slice(column - 1, column + EXCERPT_REACH) + (text.length > column + EXCERPT_REACH ? "…" : "");
+  return `${before}${after}\n${before.replace(/[^\t]/gu, " ")}^`;
+}
+
+/**
+ * @param {string} name
+ * @param {string} message
+ * @param {string[]} stack
+ * @returns {CellError}
+ */
+function placed(name, message, stack) {
+  const error = { name, message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message, stack };
+  for (const frame of stack) {
+    const [cell, line, column] = CELL_PLACE.exec(frame)?.slice(1).map(Number) ?? [];
+    const source = sourceOf(cell);
+    if (source !== undefined) return { ...error, line, column, excerpt: excerpt(source, line, column) };
+  }
+  return error;
+}
+
+/** @param {any} value */
+const isError = (value) => native.className(value) === "Error" || value instanceof Error;
+
+/**
+ * An error's message, followed by those of its causes, which often hold the real reason.
+ * @param {any} error
+ */
+function messageWithCauses(error) {
+  let message = String(error.message);
+  for (let cause = error.cause, depth = 0; cause !== undefined && depth < 4; cause = cause?.cause, depth++) {
+    message += `\ncaused by ${isError(cause) ? `${cause.name}: ${cause.message}` : inspect(cause)}`;
+  }
+  return message;
+}
+
+/**
+ * @param {any} thrown
+ * @returns {CellError}
+ */
+function describe(thrown) {
+  try {
+    if (!isError(thrown)) return placed("Error", `a value that is not an Error was thrown: ${inspect(thrown)}`, []);
+    const lines = String(stackOf(thrown)).split("\n");
+    const frames = lines.slice(lines.findLastIndex((line) => !line.startsWith("    at ")) + 1);
+    return placed(String(thrown.name), messageWithCauses(thrown), frames.map((frame) => frame.slice("    at ".length)));
+  } catch {
+    return placed("Error", "the thrown value cannot be shown, because reading it throws", []);
+  }
+}
+
+/** @param {unknown} error */
+function reportException(error) {
+  native.print(2, `Uncaught ${inspect(error)}`, true);
+}
+
+/** @param {any} reason */
+function reportRejection(reason) {
+  // The notice after a wake has already named it.
+  if (reason?.code !== LOST) native.print(2, `Uncaught (in promise) ${inspect(reason)}`, true);
+}
+
+module.exports = { describe, make, placed, reportException, reportRejection };

@@ -1,0 +1,30 @@
+// Adding properties as built-ins have them: writable, and not enumerable.
+
+const { defineProperty, entries } = Object;
+
+/**
+ * @param {object} target
+ * @param {Record<string, unknown>} values
+ */
+function defineHidden(target, values) {
+  for (const [name, value] of entries(values)) {
+    defineProperty(target, name, { value, writable: true, configurable: true, enumerable: false });
+  }
+}
+
+/** @param {Record<string, unknown>} values */
+const defineGlobals = (values) => defineHidden(globalThis, values);
+
+/**
+ * Adds globals whose values are made on first use, so that a pad stores only what it has used.
+ * @param {Record<string, () => unknown>} makers
+ */
+function defineLazyGlobals(makers) {
+  for (const [name, make] of entries(makers)) {
+    /** @param {unknown} value */
+    const set = (value) => (defineGlobals({ [name]: value }), value);
+    defineProperty(globalThis, name, { get: () => set(make()), set, configurable: true, enumerable: false });
+  }
+}
+
+module.exports = { defineGlobals, defineHidden, defineLazyGlobals };

@@ -1,0 +1,43 @@
+// Sets up the globals, and exports what Rust calls.
+
+const native = require("cellkeep:native");
+const cells = require("./cells.js");
+const errors = require("./errors.js");
+const { defineGlobals } = require("./globals.js");
+const ops = require("./ops.js");
+const pad = require("./pad.js");
+const requests = require("./requests.js");
+const tasks = require("./tasks.js");
+const timers = require("./timers.js");
+
+const timeOrigin = native.now();
+
+Math.random = native.random;
+defineGlobals({
+  ...timers.globals,
+  console: require("./console.js").console,
+  pad: { forget: pad.forget },
+  performance: { timeOrigin, now: () => native.now() - timeOrigin },
+  queueMicrotask: tasks.queueMicrotask,
+});
+
+module.exports = {
+  /** @param {boolean} hasLibrary */
+  finishBoot(hasLibrary) {
+    const libraryMain = "../library/main.js";
+    if (hasLibrary) require(libraryMain);
+    pad.noteBuiltIns();
+  },
+  assignNewName: pad.assignNewName,
+  callBack: ops.callBack,
+  describeError: errors.describe,
+  endCell: cells.end,
+  finishRequest: requests.finish,
+  forgetHandles: ops.forgetHandles,
+  makeError: errors.make,
+  pollCell: cells.poll,
+  reportException: errors.reportException,
+  reportRejection: errors.reportRejection,
+  startCell: cells.start,
+  startRequest: requests.start,
+};

@@ -1,0 +1,60 @@
+// The functions of `src/natives.rs`.
+
+/** One of our own scripts as a function, or `undefined` if there is none at that path. */
+export function loadScript(path: string): ((exports: object, require: Function, module: object) => void) | undefined;
+/** The op with that name. */
+export function op(name: string): (...args: any[]) => any;
+/** An object on which a missing name falls to the globals, or throws `ReferenceError`. */
+export function newPad(): Record<string, unknown>;
+
+export interface Names {
+  declared: string[];
+  hoisted: string[];
+  assigned: string[];
+}
+export interface CompiledCell extends Names {
+  body(pad: object, runtime: object): Promise<[unknown] | undefined>;
+}
+export interface Unparsed {
+  problem: string;
+  line?: number;
+  column?: number;
+}
+export function compileCell(file: string, source: string): CompiledCell | Unparsed;
+/** Where a place in a compiled cell was typed, as line and column. */
+export function locate(file: string, source: string, line: number, column: number): [number, number] | undefined;
+/** Whether any function that was compiled under that file name is left. */
+export function isFileInUse(file: string): boolean;
+
+/** The cell that the running task belongs to. */
+export function currentCell(): number;
+/** Makes a cell current until the end of this microtask or turn, and says whether it may still run. */
+export function enterCell(cell: number): boolean;
+/** Makes a cell current for the next microtask. */
+export function carry(cell: number): void;
+/** Returns its argument, or ends the task, past every `catch`, if its cell is stopped. */
+export function live<T>(value?: T): T;
+/** Stops the current cell. */
+export function exit(code: number): never;
+/** Adds to the current cell's output. */
+export function print(descriptor: 1 | 2, data: string | Uint8Array, newline?: boolean): void;
+
+export function startTimer(delayMs: number, repeats: boolean): number;
+/** Ends a timer, an operation or a resource, and says whether it was open. */
+export function closeHandle(id: number): boolean;
+/** An unreferenced handle works, but keeps neither a cell nor the pad waiting. */
+export function setReferenced(id: number, referenced: boolean): void;
+/** Whether a referenced timer or operation of that cell is open. */
+export function isWaiting(cell: number): boolean;
+
+export function random(): number;
+/** Milliseconds since 1970, on a clock that does not jump while the guest lives. */
+export function now(): number;
+/** Sets the zone of `Date` until the next cell starts. */
+export function setTimeZone(zone: string | undefined): void;
+
+/** The engine's own class for an object, such as `Map`, which no script can fake. */
+export function className(value: unknown): string | undefined;
+/** The target of a proxy, or `undefined` for anything else. It throws for a revoked one. */
+export function proxyTarget(value: unknown): object | undefined;
+export function promiseState(value: unknown): ["pending" | "fulfilled" | "rejected", unknown] | undefined;

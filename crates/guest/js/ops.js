@@ -1,0 +1,99 @@
+// Ops, and the callbacks that wait on handles.
+
+const native = require("cellkeep:native");
+
+/**
+ * @typedef {object} Waiter
+ * @property {number} cell
+ * @property {(succeeded?: boolean, value?: any) => void} call
+ * @property {(error: Error) => void} [lost] Called in the next guest, if the handle dies with this one.
+ */
+
+const NativePromise = Promise;
+/** @type {Map<number, Waiter>} */
+const waiters = new Map();
+
+/** The `code` of the error for an operation that did not survive its guest. */
+const LOST = "ERR_HANDLE_LOST";
+
+/**
+ * @param {number} id
+ * @param {Waiter["call"]} call
+ * @param {Waiter["lost"]} [lost]
+ */
+function waitOn(id, call, lost) {
+  waiters.set(id, { cell: native.currentCell(), call, lost });
+}
+
+/**
+ * Ends a handle. Whatever waited on it is never called.
+ * @param {number} id
+ */
+function close(id) {
+  waiters.delete(id);
+  return native.closeHandle(id);
+}
+
+/**
+ * The outcome of an operation, from the id that its op returned.
+ * @param {number} id
+ * @returns {Promise<any>}
+ */
+function outcomeOf(id) {
+  return new NativePromise((resolve, reject) => {
+    /** @type {Waiter["call"]} */
+    const settle = (succeeded, value) => {
+      waiters.delete(id);
+      (succeeded ? resolve : reject)(value);
+    };
+    waitOn(id, settle, reject);
+  });
+}
+
+/**
+ * An op that was added with `OpTable::spawn`, as a function that returns a promise. To abort or
+ * unreference the operation, use `op(name)`, which returns its id, with `outcomeOf` and `close`.
+ * @param {string} name
+ * @returns {(...args: any[]) => Promise<any>}
+ */
+function asyncOp(name) {
+  const start = native.op(name);
+  return (...args) => {
+    try {
+      return outcomeOf(start(...args));
+    } catch (error) {
+      return NativePromise.reject(error);
+    }
+  };
+}
+
+/**
+ * @param {number} id
+ * @param {boolean} [succeeded]
+ * @param {unknown} [value]
+ */
+function callBack(id, succeeded, value) {
+  waiters.get(id)?.call(succeeded, value);
+}
+
+/** @param {number[]} ids */
+function forgetHandles(ids) {
+  for (const id of ids) waiters.delete(id);
+}
+
+/** Tells all that waited in an earlier guest that its handle is gone. */
+function loseHandles() {
+  const current = native.currentCell();
+  const all = [...waiters.values()];
+  waiters.clear();
+  for (const { cell, lost } of all) {
+    if (lost && native.enterCell(cell)) {
+      const message = `an operation that cell ${cell} started was lost when the pad last slept or crashed`;
+      lost(Object.assign(new Error(message), { code: LOST }));
+    }
+  }
+  native.enterCell(current);
+}
+
+const { op, setReferenced } = native;
+module.exports = { LOST, asyncOp, callBack, close, forgetHandles, loseHandles, op, outcomeOf, setReferenced, waitOn };

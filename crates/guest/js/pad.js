@@ -1,0 +1,69 @@
+// A pad's variables, and what an assignment to a name that it lacks does.
+
+const native = require("cellkeep:native");
+
+const { defineProperty, getOwnPropertyNames, hasOwn } = Object;
+const NativeSet = Set;
+
+/** Each own property is a variable. One that was imported is an accessor, so that it stays live. */
+const variables = native.newPad();
+
+/** @type {Set<string>} */
+let builtIns = new Set();
+/** @type {Set<string>} What the running cell declares. */
+let declared = new Set();
+/** @type {Set<string>} What the running cell assigns to at its top level. */
+let assigned = new Set();
+
+function noteBuiltIns() {
+  builtIns = new Set(getOwnPropertyNames(globalThis));
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+function define(name, value) {
+  const descriptor = { __proto__: null, value, writable: true, enumerable: true, configurable: true };
+  defineProperty(variables, name, descriptor);
+}
+
+/**
+ * Makes a variable that follows `get` until it is assigned.
+ * @param {string} name
+ * @param {() => unknown} get
+ */
+function defineLive(name, get) {
+  defineProperty(variables, name, { get, set: (value) => define(name, value), enumerable: true, configurable: true });
+}
+
+/** @param {import("cellkeep:native").Names} names */
+function expect(names) {
+  declared = new NativeSet(names.declared);
+  assigned = new NativeSet(names.assigned);
+  for (const name of names.hoisted) if (!hasOwn(variables, name)) define(name, undefined);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ */
+function assignNewName(name, value) {
+  // A built-in is only ever hidden, so that modules keep the real one.
+  if (declared.has(name) || builtIns.has(name)) define(name, value);
+  else if (hasOwn(globalThis, name)) /** @type {any} */ (globalThis)[name] = value;
+  else if (assigned.has(name)) define(name, value);
+  else throw new ReferenceError(`${name} is not defined`);
+}
+
+/**
+ * Removes variables. If one of the names is not a variable, none is removed.
+ * @param {string[]} names
+ */
+function forget(...names) {
+  const unknown = names.filter((name) => !hasOwn(variables, name));
+  if (unknown.length > 0) throw new ReferenceError(`the pad has no variable named ${unknown.join(", ")}`);
+  for (const name of names) delete variables[name];
+}
+
+module.exports = { assignNewName, define, defineLive, expect, forget, noteBuiltIns, variables };

@@ -1,0 +1,82 @@
+// Stacks as a person would have them: headed by the message, with places as typed and none of our frames.
+//
+// QuickJS records a plain stack when an error is made. It is rewritten only when it is read.
+
+const native = require("cellkeep:native");
+const { defineHidden } = require("./globals.js");
+const { fileOf, sourceOf } = require("./sources.js");
+
+const MOST_FRAMES = 10;
+const FRAME = /^ {4}at (?:(.*?) \((.*)\)|(.*))$/;
+const PLACE = /^(.*):(\d+):(\d+)$/;
+const CELL = /^cell (\d+)$/;
+
+const NativeError = Error;
+const errorToString = Error.prototype.toString;
+const nativeCapture = Error.captureStackTrace;
+const nativeStack = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(Error.prototype, "stack"));
+
+/** Lets a module loader map places in the files that it has compiled. */
+const hooks = {
+  /** @type {(file: string, line: number, column: number) => [number, number] | undefined} */
+  locate: (_file, line, column) => [line, column],
+};
+
+/**
+ * @param {string} line A line of QuickJS's stack.
+ * @returns {string[]} That line as we show it, or nothing.
+ */
+function rewriteFrame(line) {
+  const [, name = "<anonymous>", inParentheses, bare] = FRAME.exec(line) ?? [];
+  const [, file, row, column] = PLACE.exec(inParentheses ?? bare ?? "") ?? [];
+  if (file === undefined || file.startsWith("cellkeep:")) return [];
+  const cell = Number(CELL.exec(file)?.[1]);
+  const source = sourceOf(cell);
+  const typed = cell
+    ? source && native.locate(fileOf(cell), source, Number(row), Number(column))
+    : hooks.locate(file, Number(row), Number(column));
+  const place = typed ? `${file}:${typed[0]}:${typed[1]}` : file;
+  return [name === "<anonymous>" ? `    at ${place}` : `    at ${name} (${place})`];
+}
+
+/**
+ * @param {unknown} error
+ * @param {unknown} stack What the engine or a script has stored.
+ */
+function rewrite(error, stack) {
+  if (typeof stack !== "string" || !(stack === "" || (stack.startsWith("    at ") && stack.endsWith("\n")))) return stack;
+  return [errorToString.call(error), ...stack.split("\n").flatMap(rewriteFrame).slice(0, MOST_FRAMES)].join("\n");
+}
+
+/**
+ * The error's stack, also where it is an own property that the engine set.
+ * @param {any} error
+ */
+const stackOf = (error) => rewrite(error, error.stack);
+
+// Our own frames count against the limit too.
+Error.stackTraceLimit = 3 * MOST_FRAMES;
+
+Object.defineProperty(Error.prototype, "stack", {
+  ...nativeStack,
+  get() {
+    return rewrite(this, nativeStack.get?.call(this));
+  },
+});
+
+defineHidden(NativeError, {
+  /**
+   * @param {any} target
+   * @param {Function} [above]
+   */
+  captureStackTrace(target, above = NativeError.captureStackTrace) {
+    nativeCapture(target, above);
+    const recorded = target.stack;
+    Object.defineProperty(target, "stack", {
+      get: () => rewrite(target, recorded),
+      set: (stack) => defineHidden(target, { stack }),
+    });
+  },
+});
+
+module.exports = { hooks, stackOf };

@@ -1,0 +1,34 @@
+//! The guest's own JavaScript and its library's, compiled on first use.
+
+use include_dir::{Dir, include_dir};
+
+use crate::host::Host;
+use crate::natives::{self, Arguments};
+use crate::quickjs::{JsResult, Value};
+
+static GUEST_SCRIPTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js");
+
+/// Runs the scripts that set up an empty realm.
+pub(crate) fn boot(host: &Host) -> JsResult<()> {
+    let loader = host.realm.object()?;
+    host.realm.call(&compile(host, "guest/loader.js")?, std::slice::from_ref(&loader))?;
+    let require = host.realm.call(&host.realm.get(&loader, "start")?, &[natives::object(host)?])?;
+    host.realm.set_entry_points(host.realm.call(&require, &[host.realm.string("guest/main.js")?])?);
+    host.realm.call_entry_point("finishBoot", &[Value::boolean(host.library.script("main.js").is_some())]).map(drop)
+}
+
+pub(crate) fn load(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    compile(host, &host.realm.text(&args[0])?)
+}
+
+/// A script as a function of `exports`, `require` and `module`, or `undefined` if there is none.
+fn compile(host: &Host, path: &str) -> JsResult<Value> {
+    let source = match path.split_once('/') {
+        Some(("guest", name)) => GUEST_SCRIPTS.get_file(name).and_then(|file| file.contents_utf8()),
+        Some(("library", name)) => host.library.script(name),
+        _ => None,
+    };
+    let Some(source) = source else { return Ok(Value::UNDEFINED) };
+    let wrapped = format!("(function (exports, require, module) {{\"use strict\";{source}\n}})");
+    host.realm.evaluate(&format!("cellkeep:{path}"), wrapped)
+}

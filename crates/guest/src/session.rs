@@ -1,0 +1,337 @@
+//! The event loop: it takes the engine's messages, runs turns of JavaScript, and saves.
+
+use std::convert::Infallible;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::rc::Rc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use cellkeep_protocol::{CellError, CellNumber, Ending, FromGuest, GuestRequest, Run, Start, ToGuest};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::heap::{self, ChangeTracker, meter};
+use crate::host::{Completion, Effects, Host};
+use crate::link::Link;
+use crate::orders::Orders;
+use crate::quickjs::{JsResult, Realm, Value};
+use crate::tasks::{Cause, NO_CELL};
+use crate::{HandleId, OpValue, Ops, scripts};
+
+/// What timers change between cells is saved after this long.
+const BACKGROUND_SAVE_DELAY: Duration = Duration::from_secs(1);
+
+/// What `pollCell` in `js/cells.js` says of a cell that has ended.
+#[derive(Debug, Deserialize)]
+struct Outcome {
+    result: Option<String>,
+    error: Option<CellError>,
+    #[serde(default)]
+    hopeless: bool,
+}
+
+pub(crate) struct Session {
+    host: &'static Host,
+    realm: Realm,
+    heap: ChangeTracker,
+    completions: Receiver<Completion>,
+    /// Whether JavaScript has yet to hear that the handles in its checkpoint are gone.
+    has_woken: bool,
+    memory_bytes: u64,
+    /// Where the running cell was when it was stopped.
+    interruption: Option<Value>,
+    background_save_due: Option<Instant>,
+    announced_handles: Vec<String>,
+}
+
+impl Session {
+    pub(crate) fn start(library: Box<dyn Ops>, mut link: Link, pager: OwnedFd, orders: Orders) -> io::Result<Self> {
+        let start = link.wait_for(|message| if let ToGuest::Hello(start) = message { Some(*start) } else { None });
+        let heap = heap::map(start, pager)?;
+        let realm = Realm::enter(&heap, start)?;
+        let (sender, completions) = mpsc::channel();
+        let host = Box::leak(Box::new(Host::new(realm, library, link, orders, sender)));
+        realm.set_callbacks(host);
+        if start == Start::Boot {
+            meter::set_limit(u64::MAX);
+            scripts::boot(host).map_err(|thrown| {
+                let error = realm.catch(thrown);
+                let parts = [Ok(error.clone()), realm.get(&error, "stack")].map(|part| realm.text(&part?));
+                io::Error::other(parts.map(Result::unwrap_or_default).join("\n"))
+            })?;
+        }
+        Ok(Self {
+            host,
+            realm,
+            heap,
+            completions,
+            has_woken: start == Start::Wake,
+            memory_bytes: u64::MAX,
+            interruption: None,
+            background_save_due: None,
+            announced_handles: Vec::new(),
+        })
+    }
+
+    pub(crate) fn run(mut self) -> io::Result<Infallible> {
+        let mut was_busy = false;
+        loop {
+            if let Some(message) = self.next_message(was_busy) {
+                self.handle(message)?;
+            }
+            self.host.tasks.obey(self.host.orders.take());
+            if self.host.tasks.has_stopping() {
+                self.turn(NO_CELL, |_| Ok(()))?;
+            }
+            // Each source gets a bounded share, so that none starves the others.
+            let (now, completions) = (Instant::now(), Vec::from_iter(self.completions.try_iter()));
+            was_busy = !completions.is_empty();
+            for (id, outcome) in completions {
+                let Some(cell) = self.host.handles.borrow_mut().complete(id) else { continue };
+                self.turn(cell, |realm| {
+                    let succeeded = Value::boolean(outcome.is_ok());
+                    let value = outcome.map_or_else(|error| realm.error(error), |data| realm.copy_in(data));
+                    let (succeeded, value) = value
+                        .map_or_else(|thrown| (Value::boolean(false), realm.catch(thrown)), |value| (succeeded, value));
+                    realm.call_entry_point("callBack", &[Value::number(id.0 as f64), succeeded, value]).map(drop)
+                })?;
+            }
+            while let Some((HandleId(id), cell)) = self.due_timer(now) {
+                was_busy = true;
+                self.turn(cell, |realm| realm.call_entry_point("callBack", &[Value::number(id as f64)]).map(drop))?;
+            }
+            if self.host.tasks.running().is_none() && self.background_save_due.is_some_and(|due| due <= now) {
+                self.save()?;
+            }
+        }
+    }
+
+    fn due_timer(&self, now: Instant) -> Option<(HandleId, CellNumber)> {
+        self.host.handles.borrow_mut().fire_timer(now)
+    }
+
+    /// After a turn it only looks, since a blocking op in that turn may have used up the alarm.
+    fn next_message(&mut self, was_busy: bool) -> Option<ToGuest> {
+        let save_due = self.background_save_due.filter(|_| self.host.tasks.running().is_none());
+        let due = self.host.handles.borrow().next_due().into_iter().chain(save_due).min();
+        let timeout =
+            if was_busy { Some(Duration::ZERO) } else { due.map(|due| due.saturating_duration_since(Instant::now())) };
+        let mut link = self.host.link.borrow_mut();
+        if timeout != Some(Duration::ZERO) {
+            let handles = self.host.handles.borrow().describe();
+            if handles != self.announced_handles {
+                link.queue(&FromGuest::Handles(handles.clone()));
+                self.announced_handles = handles;
+            }
+        }
+        link.next_message(self.host.orders.alarm(), timeout)
+    }
+
+    fn handle(&mut self, message: ToGuest) -> io::Result<()> {
+        match message {
+            ToGuest::Run(run) => self.start_cell(run),
+            ToGuest::Request(request) => self.answer(request),
+            ToGuest::Hello(_) | ToGuest::Proceed(_) | ToGuest::Confirm { .. } => {
+                Err(io::Error::other("the engine sent a message out of turn"))
+            }
+        }
+    }
+
+    fn start_cell(&mut self, Run { cell, code, caller, memory_bytes }: Run) -> io::Result<()> {
+        self.host.link.borrow_mut().send(&FromGuest::Started);
+        self.realm.set_time_zone(caller.variable("TZ").and_then(|zone| str::from_utf8(zone).ok()));
+        self.host.caller.replace(Rc::new(caller));
+        self.host.effects.set(Effects::Unasked);
+        self.host.tasks.set_running(Some(cell));
+        self.memory_bytes = memory_bytes;
+        meter::set_limit(memory_bytes);
+        if self.host.tasks.is_stopped(cell) {
+            return self.finish(Ending::Stopped(None));
+        }
+        let has_woken = Value::boolean(std::mem::take(&mut self.has_woken));
+        self.turn(cell, |realm| {
+            realm
+                .call_entry_point("startCell", &[Value::number(cell.0 as f64), realm.string(&code)?, has_woken])
+                .map(drop)
+        })
+    }
+
+    fn answer(&mut self, request: GuestRequest) -> io::Result<()> {
+        self.host.link.borrow_mut().send(&FromGuest::Started);
+        let effects = self.host.effects.replace(Effects::Refused);
+        meter::set_limit(request.memory_bytes);
+        self.host.tasks.enter(NO_CELL);
+        let realm = self.realm;
+        let ask =
+            || realm.call_entry_point("startRequest", &[realm.string(&request.name)?, realm.string(&request.input)?]);
+        let started = ask().map_err(|thrown| realm.catch(thrown));
+        self.run_jobs(NO_CELL);
+        let answer = match started.map(|_| self.ask("finishRequest", &[])) {
+            Ok(Some((true, json))) => Ok(json),
+            Ok(Some((false, reason))) => Err(reason),
+            Ok(None) | Err(_) => Err(self.out_of_memory().message),
+        };
+        self.host.effects.set(effects);
+        meter::set_limit(self.memory_bytes);
+        self.host.link.borrow_mut().send(&FromGuest::Answer(answer));
+        if request.save { self.save() } else { Ok(()) }
+    }
+
+    /// Runs JavaScript for a cell and then all microtasks, and ends the running cell if that was its last.
+    fn turn(&mut self, cell: CellNumber, run: impl FnOnce(Realm) -> JsResult<()>) -> io::Result<()> {
+        self.background_save_due.get_or_insert_with(|| Instant::now() + BACKGROUND_SAVE_DELAY);
+        self.host.tasks.enter(cell);
+        let outcome = run(self.realm);
+        self.report_uncaught(outcome);
+        self.run_jobs(cell);
+        self.host.tasks.enter(cell);
+        self.host.enforce_memory_limit();
+
+        let mut ending = self.clear_stopped_cells();
+        if let Some(running) = self.host.tasks.running().filter(|_| ending.is_none()) {
+            ending = self.poll_cell(running);
+            ending = self.clear_stopped_cells().or(ending);
+        }
+        self.host.tasks.enter(NO_CELL);
+        ending.map_or(Ok(()), |ending| self.finish(ending))
+    }
+
+    fn run_jobs(&mut self, turn: CellNumber) {
+        loop {
+            loop {
+                self.host.tasks.enter_job(turn);
+                match self.realm.run_job() {
+                    Ok(false) => break,
+                    outcome => self.report_uncaught(outcome.map(drop)),
+                }
+            }
+            let rejections = self.host.take_rejections();
+            if rejections.is_empty() {
+                return;
+            }
+            for rejection in rejections {
+                self.host.tasks.enter(rejection.cell);
+                self.report("reportRejection", rejection.reason);
+            }
+        }
+    }
+
+    fn report_uncaught(&mut self, outcome: JsResult<()>) {
+        let Err(error) = outcome.map_err(|thrown| self.realm.catch(thrown)) else { return };
+        if !self.realm.is_uncatchable(&error) {
+            self.report("reportException", error);
+        } else if self.host.tasks.running() == Some(self.host.tasks.current()) {
+            self.interruption.get_or_insert(error);
+        }
+    }
+
+    /// Prints a stray error on the current cell's stderr.
+    fn report(&self, entry_point: &str, error: Value) {
+        if !self.host.tasks.current_is_stopped() {
+            self.ask::<()>(entry_point, &[error]);
+        }
+    }
+
+    /// Calls our own JavaScript, which fails only if it is interrupted or out of memory.
+    fn ask<T: DeserializeOwned>(&self, entry_point: &str, arguments: &[Value]) -> Option<T> {
+        let answer =
+            self.realm.call_entry_point(entry_point, arguments).and_then(|answer| self.realm.copy_out(&answer));
+        answer.map_err(|thrown| self.realm.catch(thrown)).ok()?.read().ok()
+    }
+
+    /// The running cell's ending, if it has come. Printing its result runs its code, so it can be stopped here too.
+    fn poll_cell(&mut self, cell: CellNumber) -> Option<Ending> {
+        self.host.tasks.enter(cell);
+        let can_go_on = Value::boolean(self.host.handles.borrow().any_will_call_back());
+        let outcome = self.ask::<Option<Outcome>>("pollCell", &[can_go_on, Value::boolean(meter::has_refused())]);
+        self.run_jobs(cell);
+        match outcome {
+            Some(None) => None,
+            Some(Some(Outcome { hopeless: true, .. })) => {
+                self.host.tasks.stop(cell, Cause::HopelessAwait);
+                None
+            }
+            Some(Some(Outcome { error: Some(error), .. })) if error.name == OUT_OF_MEMORY => {
+                Some(Ending::Error(CellError { message: self.out_of_memory().message, ..error }))
+            }
+            Some(Some(Outcome { error: Some(error), .. })) => Some(Ending::Error(error)),
+            Some(Some(Outcome { result, .. })) => Some(Ending::Value(result)),
+            None => {
+                self.host.tasks.stop(cell, Cause::OutOfMemory);
+                None
+            }
+        }
+    }
+
+    /// Ends the handles of newly stopped cells, and returns the running cell's ending if it is one of them.
+    fn clear_stopped_cells(&mut self) -> Option<Ending> {
+        self.host.tasks.enter(NO_CELL);
+        if self.host.tasks.has_stopping() {
+            meter::set_limit(self.memory_bytes);
+        }
+        let mut ending = None;
+        for (cell, cause) in self.host.tasks.take_stopping() {
+            let closed = OpValue::from_iter(self.host.handles.borrow_mut().close_all_of(cell));
+            if let Ok(closed) = self.realm.copy_in(closed).map_err(|thrown| self.realm.catch(thrown)) {
+                self.ask::<()>("forgetHandles", &[closed]);
+            }
+            let error = match cause {
+                Cause::Ordered | Cause::Exit(0) => None,
+                Cause::OutOfMemory => Some(self.out_of_memory()),
+                Cause::Exit(code) => Some(CellError::new("ExitError", format!("process.exit({code}) was called"))),
+                Cause::HopelessAwait => Some(CellError::new("UnsettledAwaitError", HOPELESS_AWAIT)),
+                Cause::Hog => Some(CellError::new("Error", "it kept running and would not make way for another cell")),
+            };
+            if self.host.tasks.running() == Some(cell) {
+                let place = self.interruption.take().and_then(|error| self.ask::<CellError>("describeError", &[error]));
+                ending = Some(match error {
+                    Some(CellError { name, message, .. }) => {
+                        Ending::Error(CellError { name, message, ..place.unwrap_or_default() })
+                    }
+                    None if cause == Cause::Ordered => Ending::Stopped(place),
+                    None => Ending::Value(None),
+                });
+            } else if let Some(error) = error {
+                let notice = format!("the background work of cell {cell} was stopped: {}", error.message);
+                self.host.link.borrow_mut().queue(&FromGuest::Notice(notice));
+            }
+        }
+        ending
+    }
+
+    fn out_of_memory(&self) -> CellError {
+        let mebibytes = self.memory_bytes as f64 / f64::from(1 << 20);
+        let message = format!(
+            "the pad needs more than its memory limit of {mebibytes:.0} MiB; drop a large variable or raise the limit"
+        );
+        CellError::new(OUT_OF_MEMORY, message)
+    }
+
+    fn finish(&mut self, ending: Ending) -> io::Result<()> {
+        self.host.tasks.set_running(None);
+        self.interruption = None;
+        self.ask::<()>("endCell", &[]);
+        self.host.link.borrow_mut().queue(&FromGuest::Finished(ending));
+        self.save()
+    }
+
+    fn save(&mut self) -> io::Result<()> {
+        let mut link = self.host.link.borrow_mut();
+        link.queue(&FromGuest::Released(self.heap.release_free_chunks()?));
+        for pages in self.heap.changed_pages() {
+            link.queue(&FromGuest::Pages(pages));
+        }
+        self.announced_handles = self.host.handles.borrow().describe();
+        link.queue(&FromGuest::Saved { handles: self.announced_handles.clone() });
+        let committed =
+            link.wait_for(|message| if let ToGuest::Confirm { committed } = message { Some(*committed) } else { None });
+        self.background_save_due = None;
+        self.heap.confirm(committed)
+    }
+}
+
+const OUT_OF_MEMORY: &str = "OutOfMemoryError";
+
+const HOPELESS_AWAIT: &str =
+    "the cell awaits a promise that nothing can settle: no timer or operation that could do so is left";

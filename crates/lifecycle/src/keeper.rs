@@ -1,0 +1,28 @@
+//! The entry point of a keeper process.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use cellkeep_process::KEEPER_NAME;
+
+use crate::{Executables, Home, pad};
+
+/// Becomes a keeper if a client started this process as one, and then gives its exit code.
+pub fn run_keeper_if_asked() -> Option<ExitCode> {
+    std::env::args_os().next().filter(|name| name == KEEPER_NAME)?;
+    // A keeper has no stderr. Its clients see the connection close, and say so.
+    Some(if run().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn run() -> io::Result<()> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match &arguments[..] {
+        [kind, name, keeper, guest] if kind == pad::KIND => {
+            let executables = Executables { keeper: PathBuf::from(keeper), guest: PathBuf::from(guest) };
+            let name = name.to_string_lossy().parse().map_err(io::Error::other)?;
+            pad::keep(Home::new(&Home::default_root()?, executables)?, name)
+        }
+        _ => Err(io::ErrorKind::InvalidInput.into()),
+    }
+}

@@ -1,0 +1,267 @@
+//! The one client API behind every front end.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cellkeep_disk::{Disk, LogError, RealDisk};
+use cellkeep_engine::{CellNumber, CellReport, CellRequest, GuestLibrary, MAX_SOURCE_BYTES, PadSummary, Variable};
+use cellkeep_protocol::{ProtocolError, Transport};
+use cellkeep_spool::{OutputCursor, Piece};
+use serde::de::DeserializeOwned;
+
+use super::{Call, CellEvent, Delivery, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Stopped};
+use crate::rendezvous::{Found, Seat};
+use crate::wire::{Connection, Reply, read_value};
+use crate::{ClientError, Home, PadName};
+
+/// How many keepers in a row may go away without a word before the client gives up.
+const MOST_SILENT_KEEPERS: usize = 8;
+
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+type Handler<'a> = &'a mut dyn FnMut(CellEvent) -> io::Result<()>;
+
+/// A connection to one pad. It starts the keeper when it needs one, and if that dies it goes on
+/// with the next, without running anything twice or repeating any output.
+#[derive(Debug)]
+pub struct PadClient {
+    home: Home,
+    name: PadName,
+    connection: Option<Connection>,
+}
+
+impl Clone for PadClient {
+    /// Another client of the same pad, with a connection of its own.
+    fn clone(&self) -> Self {
+        Self::new(self.home.clone(), self.name.clone())
+    }
+}
+
+fn unreachable(error: io::Error) -> ClientError {
+    ClientError::Unreachable(error.to_string())
+}
+
+impl PadClient {
+    /// A client of that pad. Nothing is started or made yet.
+    pub fn new(home: Home, name: PadName) -> Self {
+        Self { home, name, connection: None }
+    }
+
+    /// The pad's name.
+    pub fn name(&self) -> &PadName {
+        &self.name
+    }
+
+    /// Runs a cell, making the pad if need be, and returns once its result is durable.
+    pub fn run(&mut self, request: CellRequest) -> Result<CellReport, ClientError> {
+        self.exec(request, Delivery::Report, &mut |_| Ok(()))
+    }
+
+    /// [`PadClient::run`], with a choice of how to wait.
+    pub fn exec(
+        &mut self,
+        mut request: CellRequest,
+        delivery: Delivery,
+        on_event: Handler<'_>,
+    ) -> Result<CellReport, ClientError> {
+        // One character over the limit is enough for the engine to refuse it.
+        request.code.truncate(request.code.ceil_char_boundary(MAX_SOURCE_BYTES + 1));
+        self.call(Call::Exec { request, delivery, release: self.home.executables.release() }, on_event)
+    }
+
+    /// The report of a cell that any client has sent.
+    pub fn wait(
+        &mut self,
+        cell: CellNumber,
+        delivery: Delivery,
+        on_event: Handler<'_>,
+    ) -> Result<CellReport, ClientError> {
+        self.call(Call::Wait { cell, delivery, after: OutputCursor(0) }, on_event)
+    }
+
+    /// Reads a cell's output, late output included.
+    pub fn output(
+        &mut self,
+        query: OutputQuery,
+        on_piece: &mut dyn FnMut(Piece) -> io::Result<()>,
+    ) -> Result<OutputEnd, ClientError> {
+        self.call(Call::Output(query), &mut |event| {
+            if let CellEvent::Output(piece) = event { on_piece(piece) } else { Ok(()) }
+        })
+    }
+
+    /// Stops that cell or else the running one, and waits for its end. Returns its number, unless it had already ended.
+    pub fn cancel(&mut self, cell: Option<CellNumber>) -> Result<Option<CellNumber>, ClientError> {
+        self.ask(Call::Cancel(cell))
+    }
+
+    /// The pad's variables as of its last save.
+    pub fn variables(&mut self) -> Result<Vec<Variable>, ClientError> {
+        self.ask(Call::Variables)
+    }
+
+    /// Removes variables: all of them, or none if one is unknown.
+    pub fn forget(&mut self, names: Vec<String>) -> Result<(), ClientError> {
+        self.ask(Call::Forget(names))
+    }
+
+    /// Returns the pad to its state after that cell, and gives the handles that this ended.
+    pub fn rewind(&mut self, cell: CellNumber) -> Result<Vec<String>, ClientError> {
+        self.ask(Call::Rewind(cell))
+    }
+
+    /// The pad's processes. This starts nothing.
+    pub fn status(&mut self) -> Result<PadStatus, ClientError> {
+        self.ensure_exists()?;
+        if let Some(status) = self.ask_if_awake(Call::Status)? {
+            return Ok(status);
+        }
+        let cell = PadSummary::read(Arc::new(RealDisk), &self.home.pad(&self.name))?.last_cell;
+        let cell = Some(cell).filter(|cell| cell.0 > 0);
+        Ok(PadStatus { state: PadState::Asleep, cell, keeper_pid: None, guest_pid: None, handles: Vec::new() })
+    }
+
+    /// Puts the pad to sleep now, cancelling its cells, and returns when its processes have gone.
+    pub fn stop(&mut self) -> Result<(), ClientError> {
+        self.ensure_exists()?;
+        self.while_asleep(|_, failure| {
+            failure.map_or(Ok(()), |failure| {
+                Err(ClientError::Refused(format!(
+                    "the pad is asleep, but what changed since its last cell was not saved: {failure}"
+                )))
+            })
+        })
+    }
+
+    /// Stops the pad and deletes it, with any guest that only it needed.
+    pub fn remove(&mut self) -> Result<(), ClientError> {
+        self.ensure_exists()?;
+        self.while_asleep(|client, _| {
+            let (pads, folder) = (client.home.pads(), client.home.pad(&client.name));
+            // Renamed first, so that a crash cannot leave half a pad under its name.
+            let doomed = pads.join(format!(".old-{}", client.name));
+            let _ = RealDisk.remove(&doomed);
+            let removed = RealDisk.rename(&folder, &doomed).and_then(|()| RealDisk.sync_folder(&pads));
+            Ok(removed.and_then(|()| RealDisk.remove(&doomed)).map_err(LogError::at(&folder))?)
+        })?;
+        Ok(GuestLibrary::remove_unused(&self.home.guests(), &self.home.pads())?)
+    }
+
+    /// Stops the keeper and keeps any other from starting while `work` runs, which is told if the last save failed.
+    fn while_asleep<T>(
+        &mut self,
+        work: impl FnOnce(&Self, Option<String>) -> Result<T, ClientError>,
+    ) -> Result<T, ClientError> {
+        let (seat, mut failure) = (self.seat()?, None);
+        loop {
+            match seat.find().map_err(unreachable)? {
+                Found::Keeper(stream) => self.connection = Some(Connection::initiate(stream).map_err(unreachable)?),
+                Found::Vacancy(claim) => {
+                    // A crash of both keeper and guest leaves the guest's children to whoever comes next.
+                    let summary = PadSummary::read(Arc::new(RealDisk), &self.home.pad(&self.name));
+                    summary
+                        .iter()
+                        .filter_map(|summary| summary.tree_mark.as_deref())
+                        .for_each(cellkeep_process::end_marked);
+                    let outcome = work(self, failure);
+                    seat.vacate(claim);
+                    return outcome;
+                }
+            }
+            if let Some(stopped) = self.exchange::<Stopped>(&mut Call::Stop, &mut |_| Ok(()))? {
+                stopped.keeper.wait_for_exit(EXIT_PATIENCE);
+                failure = failure.or(stopped.failure);
+            }
+        }
+    }
+
+    fn ensure_exists(&self) -> Result<(), ClientError> {
+        if self.home.pad(&self.name).exists() { Ok(()) } else { Err(ClientError::NoSuchPad(self.name.clone())) }
+    }
+
+    fn seat(&self) -> Result<Seat, ClientError> {
+        Ok(Seat::new(&self.home, KIND, self.name.as_str()).map_err(LogError::at(self.home.root()))?)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, call: Call) -> Result<T, ClientError> {
+        self.call(call, &mut |_| Ok(()))
+    }
+
+    fn ask_if_awake<T: DeserializeOwned>(&mut self, mut call: Call) -> Result<Option<T>, ClientError> {
+        self.connection = self
+            .seat()?
+            .connect()
+            .and_then(|stream| stream.map(Connection::initiate).transpose())
+            .map_err(unreachable)?;
+        self.exchange(&mut call, &mut |_| Ok(()))
+    }
+
+    fn call<T: DeserializeOwned>(&mut self, mut call: Call, on_event: Handler<'_>) -> Result<T, ClientError> {
+        for _ in 0..MOST_SILENT_KEEPERS {
+            if self.connection.is_none() {
+                if !matches!(call, Call::Exec { .. }) {
+                    self.ensure_exists()?;
+                }
+                self.connection = Some(self.connect()?);
+            }
+            if let Some(value) = self.exchange(&mut call, on_event)? {
+                return Ok(value);
+            }
+        }
+        Err(ClientError::Unreachable("it dies each time that it is started".to_owned()))
+    }
+
+    fn connect(&self) -> Result<Connection, ClientError> {
+        let (seat, executables) = (self.seat()?, &self.home.executables);
+        let stream = seat.find().and_then(|found| match found {
+            Found::Keeper(stream) => Ok(stream),
+            Found::Vacancy(claim) => {
+                let arguments = [
+                    KIND.as_ref(),
+                    self.name.as_str().as_ref(),
+                    executables.keeper.as_ref(),
+                    executables.guest.as_ref(),
+                ];
+                seat.start_keeper(claim, &self.home, &arguments)
+            }
+        });
+        stream.and_then(Connection::initiate).map_err(unreachable)
+    }
+
+    /// Makes the call once. If the keeper goes away, this gives `None` and leaves in `call` what remains to be asked.
+    fn exchange<T: DeserializeOwned>(
+        &mut self,
+        call: &mut Call,
+        on_event: Handler<'_>,
+    ) -> Result<Option<T>, ClientError> {
+        let Some(mut connection) = self.connection.take() else { return Ok(None) };
+        let mut reply = connection.send(call).and_then(|()| connection.receive());
+        loop {
+            let event = match reply {
+                Ok(Reply::Done(done)) => {
+                    self.connection = Some(connection);
+                    return read_value(done).map(Some);
+                }
+                Ok(Reply::Accepted(cell)) => CellEvent::Accepted(cell),
+                Ok(Reply::Output(piece)) => CellEvent::Output(piece),
+                Err(ProtocolError::Closed) => return Ok(None),
+                Err(ProtocolError::Io(error)) => return Err(unreachable(error)),
+                Err(error) => return Err(error.into()),
+            };
+            match (&mut *call, &event) {
+                (&mut Call::Exec { delivery, .. }, &CellEvent::Accepted(cell)) => {
+                    *call = Call::Wait { cell, delivery, after: OutputCursor(0) }
+                }
+                (Call::Wait { after, .. }, CellEvent::Output(piece)) => *after = piece.cursor,
+                (Call::Output(query), CellEvent::Output(piece)) => {
+                    query.limit -= piece.cursor.0 - piece.after.0;
+                    query.after = piece.cursor;
+                }
+                _ => {}
+            }
+            on_event(event).map_err(ClientError::Handler)?;
+            reply = connection.receive();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Answering one client's calls. Nothing that the client does or fails to do here reaches the engine.
+
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use cellkeep_engine::{CellNumber, Engine, EngineError};
+use cellkeep_process::ProcessId;
+use cellkeep_protocol::{ProtocolError, Transport};
+use cellkeep_spool::{OutputCursor, Replay};
+
+use super::keeper::Keeper;
+use super::{Call, Delivery, OutputEnd, OutputQuery, PadState, PadStatus, Stopped};
+use crate::ClientError;
+use crate::wire::{Connection, Reply};
+
+pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), ProtocolError> {
+    let mut client = Connection::accept(stream);
+    loop {
+        let call = match client.receive() {
+            Err(ProtocolError::Message(_)) => {
+                let refusal = "the pad's keeper is of an older release and cannot do that; run `cellkeep stop` first";
+                return client.send(&Reply::Done(Err(refusal.to_owned())));
+            }
+            call => call?,
+        };
+        let Some(_visit) = keeper.visit(!matches!(call, Call::Status)) else { return Ok(()) };
+        match answer(keeper, &mut client, call) {
+            Ok(reply) => client.send(&reply)?,
+            // Closing the connection sends the client on to the next keeper.
+            Err(ClientError::Engine(EngineError::Stopped)) => return Ok(()),
+            Err(ClientError::Protocol(error)) => return Err(error),
+            Err(error) => client.send(&Reply::Done(Err(error.to_string())))?,
+        }
+    }
+}
+
+fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply, ClientError> {
+    Ok(match call {
+        Call::Exec { request, delivery, release } => {
+            if release != keeper.release && keeper.close_if_unused() {
+                return Err(EngineError::Stopped.into());
+            }
+            let engine = keeper.engine(true)?;
+            // A client that has gone does not stop its cell.
+            let cell = engine.submit(request, |cell| drop(client.send(&Reply::Accepted(cell))))?;
+            deliver(&engine, client, cell, delivery, OutputCursor(0))?
+        }
+        Call::Wait { cell, delivery, after } => deliver(&*keeper.engine(false)?, client, cell, delivery, after)?,
+        Call::Output(query) => Reply::value(&send_output(&*keeper.engine(false)?, client, query)?),
+        Call::Cancel(cell) => {
+            let engine = keeper.engine(false)?;
+            let cancelled = engine.cancel(cell)?;
+            cancelled.map(|cell| engine.watch(cell, None, None)).transpose()?;
+            Reply::value(&cancelled)
+        }
+        Call::Variables => Reply::value(&keeper.engine(false)?.variables()?),
+        Call::Forget(names) => Reply::value(&keeper.engine(false)?.forget(&names)?),
+        Call::Rewind(cell) => Reply::value(&keeper.engine(false)?.rewind(cell)?),
+        Call::Status => {
+            let activity = keeper.engine(false)?.activity();
+            Reply::value(&PadStatus {
+                state: if activity.running.is_some() { PadState::Running } else { PadState::Idle },
+                cell: activity.running.or(Some(activity.last_cell)).filter(|cell| cell.0 > 0),
+                keeper_pid: Some(std::process::id()),
+                guest_pid: activity.guest_pid,
+                handles: activity.handles,
+            })
+        }
+        Call::Stop => {
+            let failure = keeper.open_engine().and_then(|engine| engine.stop().err()).map(|error| error.to_string());
+            keeper.close();
+            Reply::value(&Stopped { keeper: ProcessId::of(std::process::id()).map_err(EngineError::from)?, failure })
+        }
+    })
+}
+
+fn deliver(
+    engine: &Engine,
+    client: &mut Connection,
+    cell: CellNumber,
+    delivery: Delivery,
+    after: OutputCursor,
+) -> Result<Reply, ClientError> {
+    let progress = match delivery {
+        Delivery::Report => engine.watch(cell, None, None)?,
+        Delivery::Detach => {
+            // Taken first, so that a cell which has only just arrived reads as running, however short it is.
+            let progress = engine.watch(cell, None, Some(Duration::ZERO))?;
+            engine.sync_arrivals().inspect_err(|_| drop(engine.cancel(Some(cell))))?;
+            progress
+        }
+        Delivery::Stream => {
+            let mut progress = engine.watch(cell, Some(after), None)?;
+            let mut replay = engine.replay(cell, progress.own_output(), after)?;
+            loop {
+                send_pieces(client, &mut replay, u64::MAX)?;
+                if progress.has_ended() {
+                    break progress;
+                }
+                progress = engine.watch(cell, Some(replay.cursor()), None)?;
+                replay.extend(progress.own_output());
+            }
+        }
+    };
+    Ok(Reply::value(&engine.report(progress)?))
+}
+
+fn send_output(engine: &Engine, client: &mut Connection, query: OutputQuery) -> Result<OutputEnd, ClientError> {
+    let mut progress = engine.watch(query.cell, None, Some(Duration::ZERO))?;
+    let mut replay = engine.replay(query.cell, progress.output, query.after)?;
+    let last = query.after.0.saturating_add(query.limit);
+    loop {
+        send_pieces(client, &mut replay, last)?;
+        if !query.follow || progress.has_ended() || replay.cursor().0 == last {
+            return Ok(OutputEnd { cursor: replay.cursor(), more: replay.has_more() });
+        }
+        progress = engine.watch(query.cell, Some(replay.cursor()), None)?;
+        replay.extend(progress.output);
+    }
+}
+
+/// Sends what is published, up to the entry `last`.
+fn send_pieces(client: &mut Connection, replay: &mut Replay, last: u64) -> Result<(), ClientError> {
+    while let Some(piece) = replay.next_piece(last - replay.cursor().0).map_err(EngineError::from)? {
+        client.send(&Reply::Output(piece))?;
+    }
+    Ok(())
+}

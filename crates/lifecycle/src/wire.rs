@@ -1,0 +1,36 @@
+//! What clients and keepers say to each other: a call, any number of events, and one last reply.
+//!
+//! A keeper may meet a client of a later release, so variants are only added at the end of an
+//! enum, and the last reply is JSON.
+
+use std::os::unix::net::UnixStream;
+
+use cellkeep_engine::CellNumber;
+use cellkeep_protocol::{ProtocolError, StreamTransport};
+use cellkeep_spool::Piece;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::ClientError;
+
+pub(crate) type Connection = StreamTransport<UnixStream>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Reply {
+    /// Sent before any of the cell can run, so a client that never got it may send the cell again.
+    Accepted(CellNumber),
+    Output(Piece),
+    /// The call's value as JSON, or why it was refused.
+    Done(Result<String, String>),
+}
+
+impl Reply {
+    pub(crate) fn value(value: &impl Serialize) -> Self {
+        Self::Done(serde_json::to_string(value).map_err(|error| error.to_string()))
+    }
+}
+
+pub(crate) fn read_value<T: DeserializeOwned>(done: Result<String, String>) -> Result<T, ClientError> {
+    serde_json::from_str(&done.map_err(ClientError::Refused)?)
+        .map_err(|error| ProtocolError::Message(error.to_string()).into())
+}
