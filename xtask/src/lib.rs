@@ -1,1 +1,1 @@
-//! x
+//! Development tasks. The house rules are in `tests/tidy.rs`.

@@ -9,7 +9,7 @@ const sources = require("./sources.js");
 const { hold, iterate, live, then } = require("./tasks.js");
 
 /**
- * @typedef {{ result?: string, error?: import("./errors.js").CellError, hopeless?: boolean }} Outcome
+ * @typedef {{ result?: string, error?: import("./errors.js").CellError, hopeless?: boolean, outOfMemory?: boolean }} Outcome
  *
  * @typedef {object} Running
  * @property {number} cell
@@ -59,7 +59,11 @@ function start(cell, source, hasWoken) {
     const value = boxed?.[0];
     state.ending = { value };
     if (native.promiseState(value)) {
-      then(/** @type {Promise<unknown>} */ (value), (/** @type {unknown} */ value) => void (state.ending = { value }), fail);
+      then(
+        /** @type {Promise<unknown>} */ (value),
+        (/** @type {unknown} */ value) => void (state.ending = { value }),
+        fail,
+      );
     }
   };
   try {
@@ -91,13 +95,10 @@ function poll(canGoOn, allocationFailed) {
   const { cell, ending, onEnd } = /** @type {Running} */ (running);
   if (!ending) return canGoOn && onEnd?.deref() ? undefined : { hopeless: true };
   if ("error" in ending) return ending;
-  /** @param {any} thrown */
-  const failure = (thrown) => {
-    const error = errors.describe(thrown);
-    // With no memory left for an error, QuickJS throws `null`.
-    const isOutOfMemory = allocationFailed && (thrown === null || error.message === "out of memory");
-    return { error: isOutOfMemory ? { ...error, name: "OutOfMemoryError" } : error };
-  };
+  // With no memory left for an error, QuickJS throws `null`.
+  /** @param {unknown} thrown */
+  const failure = (thrown) =>
+    allocationFailed && thrown === null ? { outOfMemory: true } : { error: errors.describe(thrown) };
   if ("thrown" in ending) return failure(ending.thrown);
   if (native.promiseState(ending.value) && native.isWaiting(cell)) return undefined;
   try {

@@ -15,7 +15,8 @@ function createConsole(write) {
   const startTimes = new Map();
 
   /** @type {(descriptor: 1 | 2, text: string) => void} */
-  const line = (descriptor, text) => write(descriptor, indent ? indent + text.replaceAll("\n", `\n${indent}`) : text, true);
+  const line = (descriptor, text) =>
+    write(descriptor, indent ? indent + text.replaceAll("\n", `\n${indent}`) : text, true);
   /** @param {1 | 2} descriptor */
   const logTo =
     (descriptor) =>
@@ -53,7 +54,8 @@ function createConsole(write) {
     /** @type {(value: unknown, options?: object) => void} */
     dir: (value, options) => line(1, inspect(value, { customInspect: false, ...options })),
     /** @type {(data: unknown, columns?: string[]) => void} */
-    table: (data, columns) => (typeof data === "object" && data ? line(1, require("./table.js").table(data, columns)) : log(data)),
+    table: (data, columns) =>
+      typeof data === "object" && data ? line(1, require("./table.js").table(data, columns)) : log(data),
     /** @type {(condition?: unknown, ...args: unknown[]) => void} */
     assert(condition, ...args) {
       if (!condition) warn(args.length > 0 ? `Assertion failed: ${format(...args)}` : "Assertion failed");

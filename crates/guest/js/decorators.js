@@ -8,7 +8,8 @@
  * @param {PropertyDescriptor | null} [descriptor] `null` asks for the member's own, and a field has none.
  */
 function decorate(decorators, target, key, descriptor) {
-  if (key === undefined) return decorators.reduceRight((decorated, decorator) => decorator(decorated) ?? decorated, target);
+  if (key === undefined)
+    return decorators.reduceRight((decorated, decorator) => decorator(decorated) ?? decorated, target);
   let current = descriptor === null ? Object.getOwnPropertyDescriptor(target, key) : descriptor;
   for (const decorator of decorators.toReversed()) current = decorator(target, key, current) ?? current;
   if (current) Object.defineProperty(target, key, current);

@@ -5,7 +5,7 @@ const { inspect } = require("./inspect.js");
 const { defineHidden } = require("./globals.js");
 const { LOST } = require("./ops.js");
 const { sourceOf } = require("./sources.js");
-const { stackOf } = require("./stacks.js");
+const { messageOf, stackOf } = require("./stacks.js");
 
 /**
  * @typedef {object} CellError
@@ -56,7 +56,11 @@ function excerpt(source, line, column) {
  * @returns {CellError}
  */
 function placed(name, message, stack) {
-  const error = { name, message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message, stack };
+  const error = {
+    name,
+    message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message,
+    stack,
+  };
   for (const frame of stack) {
     const [cell, line, column] = CELL_PLACE.exec(frame)?.slice(1).map(Number) ?? [];
     const source = sourceOf(cell);
@@ -73,7 +77,7 @@ const isError = (value) => native.className(value) === "Error" || value instance
  * @param {any} error
  */
 function messageWithCauses(error) {
-  let message = String(error.message);
+  let message = messageOf(error);
   for (let cause = error.cause, depth = 0; cause !== undefined && depth < 4; cause = cause?.cause, depth++) {
     message += `\ncaused by ${isError(cause) ? `${cause.name}: ${cause.message}` : inspect(cause)}`;
   }
@@ -89,7 +93,11 @@ function describe(thrown) {
     if (!isError(thrown)) return placed("Error", `a value that is not an Error was thrown: ${inspect(thrown)}`, []);
     const lines = String(stackOf(thrown)).split("\n");
     const frames = lines.slice(lines.findLastIndex((line) => !line.startsWith("    at ")) + 1);
-    return placed(String(thrown.name), messageWithCauses(thrown), frames.map((frame) => frame.slice("    at ".length)));
+    return placed(
+      String(thrown.name),
+      messageWithCauses(thrown),
+      frames.map((frame) => frame.slice("    at ".length)),
+    );
   } catch {
     return placed("Error", "the thrown value cannot be shown, because reading it throws", []);
   }

@@ -61,7 +61,7 @@ class Printer {
     if (Object(value) !== value) return primitive(value);
     let target = value;
     try {
-      for (let inner; (inner = native.proxyTarget(target)); ) target = inner;
+      for (let inner; (inner = native.proxyTarget(target));) target = inner;
     } catch {
       return "<Revoked Proxy>";
     }
@@ -104,7 +104,9 @@ class Printer {
     if (this.options.getters !== true && this.options.getters !== (set ? "set" : "get")) return `[${label}]`;
     try {
       const got = get.call(object);
-      return typeof got === "object" && got !== null ? `[${label}] ${this.nested(got)}` : `[${label}: ${this.nested(got)}]`;
+      return typeof got === "object" && got !== null
+        ? `[${label}] ${this.nested(got)}`
+        : `[${label}: ${this.nested(got)}]`;
     } catch (error) {
       return `[${label}: <Inspection threw (${/** @type {any} */ (error)?.message})>]`;
     }
@@ -117,7 +119,8 @@ class Printer {
   #property(object, key) {
     const text = String(key);
     let name;
-    if (typeof key === "symbol" || !Object.prototype.propertyIsEnumerable.call(object, key)) name = `[${escape(text, "'")}]`;
+    if (typeof key === "symbol" || !Object.prototype.propertyIsEnumerable.call(object, key))
+      name = `[${escape(text, "'")}]`;
     else if (text === "__proto__") name = "['__proto__']";
     else name = PLAIN_KEY.test(text) ? text : quote(text);
     return `${name}: ${this.propertyValue(object, key)}`;
@@ -128,8 +131,14 @@ class Printer {
     const { breakLength, compact, maxStringLength } = this.options;
     const text = whole.slice(0, maxStringLength);
     const rest = text === whole ? "" : `... ${counted(whole.length - text.length, "more character")}`;
-    if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4) return quote(text) + rest;
-    return text.split(/(?<=\n)/).map(quote).join(` +\n${" ".repeat(this.indent + 2)}`) + rest;
+    if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4)
+      return quote(text) + rest;
+    return (
+      text
+        .split(/(?<=\n)/)
+        .map(quote)
+        .join(` +\n${" ".repeat(this.indent + 2)}`) + rest
+    );
   }
 
   /** @param {any} object */

@@ -23,6 +23,8 @@ export interface Unparsed {
 export function compileCell(file: string, source: string): CompiledCell | Unparsed;
 /** Where a place in a compiled cell was typed, as line and column. */
 export function locate(file: string, source: string, line: number, column: number): [number, number] | undefined;
+/** What may have been called, if a call failed at that place in a compiled cell. */
+export function callees(file: string, source: string, line: number, column: number): string[] | undefined;
 /** Whether any function that was compiled under that file name is left. */
 export function isFileInUse(file: string): boolean;
 

@@ -8,13 +8,24 @@ const { then, toPromise } = require("./tasks.js");
 const { parse, stringify } = JSON;
 const PREVIEW_LENGTH = 120;
 /** Runs none of a value's own code. */
-const PREVIEW = { depth: 1, maxArrayLength: 10, maxStringLength: PREVIEW_LENGTH, maxKeys: 20, breakLength: Infinity, inert: true };
+const PREVIEW = {
+  depth: 1,
+  maxArrayLength: 10,
+  maxStringLength: PREVIEW_LENGTH,
+  maxKeys: 20,
+  breakLength: Infinity,
+  inert: true,
+};
 
 function vars() {
   return Object.keys(pad.variables).map((name) => {
     const value = pad.variables[name];
     const text = inspect(value, PREVIEW).replace(/\s*\n\s*/g, " ");
-    return { name, type: typeName(value), preview: text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH - 1).toWellFormed()}…` : text };
+    return {
+      name,
+      type: typeName(value),
+      preview: text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH - 1).toWellFormed()}…` : text,
+    };
   });
 }
 

@@ -38,8 +38,8 @@ function remember(cell, source) {
 /** @param {number} cell */
 const sourceOf = (cell) => sources.get(cell);
 
-/** What the transform added to a function: see `INSERTION_START` in `cellkeep-transform`. */
-const INSERTION = /\v\f[^]*?\f\v/g;
+/** What the transform added to a function: see `INSERTION_START` in `cellkeep-transform`. An arrow may end inside it. */
+const INSERTION = /\v\f[^]*?(?:\f\v|$)/g;
 const nativeToString = Function.prototype.toString;
 
 defineHidden(Function.prototype, {

@@ -44,7 +44,8 @@ function rewriteFrame(line) {
  * @param {unknown} stack What the engine or a script has stored.
  */
 function rewrite(error, stack) {
-  if (typeof stack !== "string" || !(stack === "" || (stack.startsWith("    at ") && stack.endsWith("\n")))) return stack;
+  if (typeof stack !== "string" || !(stack === "" || (stack.startsWith("    at ") && stack.endsWith("\n"))))
+    return stack;
   return [errorToString.call(error), ...stack.split("\n").flatMap(rewriteFrame).slice(0, MOST_FRAMES)].join("\n");
 }
 
@@ -53,6 +54,20 @@ function rewrite(error, stack) {
  * @param {any} error
  */
 const stackOf = (error) => rewrite(error, error.stack);
+
+/**
+ * QuickJS says "not a function" without saying what. This names it, if the call was in a cell.
+ * @param {Error} error
+ * @returns {string}
+ */
+function messageOf(error) {
+  const message = String(error.message);
+  if (message !== "not a function" && message !== "not a constructor") return message;
+  const [, cell, row, column] = /^.*\(cell (\d+):(\d+):(\d+)\)\n/.exec(nativeStack.get?.call(error)) ?? [];
+  const source = sourceOf(Number(cell));
+  const callees = source ? native.callees(fileOf(Number(cell)), source, Number(row), Number(column)) : undefined;
+  return callees?.length ? `${callees.join(" or ")} is ${message}` : message;
+}
 
 // Our own frames count against the limit too.
 Error.stackTraceLimit = 3 * MOST_FRAMES;
@@ -74,9 +89,11 @@ defineHidden(NativeError, {
     const recorded = target.stack;
     Object.defineProperty(target, "stack", {
       get: () => rewrite(target, recorded),
-      set: (stack) => defineHidden(target, { stack }),
+      set(stack) {
+        defineHidden(target, { stack });
+      },
     });
   },
 });
 
-module.exports = { hooks, stackOf };
+module.exports = { hooks, messageOf, stackOf };

@@ -49,13 +49,22 @@ function columnsOf(data, wanted) {
  */
 function table(data, wanted) {
   const columns = columnsOf(data, wanted);
-  const widths = columns.map(([heading, cells]) => cells.reduce((most, text) => Math.max(most, displayWidth(text)), displayWidth(heading)));
+  const widths = columns.map(([heading, cells]) =>
+    cells.reduce((most, text) => Math.max(most, displayWidth(text)), displayWidth(heading)),
+  );
   /** @type {(left: string, between: string, right: string) => string} */
   const rule = (left, between, right) => left + widths.map((width) => "─".repeat(width + 2)).join(between) + right;
   /** @param {string[]} texts */
-  const row = (texts) => `│ ${texts.map((text, at) => text + " ".repeat(widths[at] - displayWidth(text))).join(" │ ")} │`;
+  const row = (texts) =>
+    `│ ${texts.map((text, at) => text + " ".repeat(widths[at] - displayWidth(text))).join(" │ ")} │`;
   const body = columns[0][1].map((_, at) => row(columns.map(([, cells]) => cells[at] ?? "")));
-  return [rule("┌", "┬", "┐"), row(columns.map(([heading]) => heading)), rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
+  return [
+    rule("┌", "┬", "┐"),
+    row(columns.map(([heading]) => heading)),
+    rule("├", "┼", "┤"),
+    ...body,
+    rule("└", "┴", "┘"),
+  ].join("\n");
 }
 
 module.exports = { table };

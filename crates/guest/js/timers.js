@@ -26,7 +26,9 @@ class Timeout {
    */
   constructor(callback, args, delayMs, repeats) {
     if (typeof callback !== "function") {
-      throw Object.assign(new TypeError('The "callback" argument must be a function'), { code: "ERR_INVALID_ARG_TYPE" });
+      throw Object.assign(new TypeError('The "callback" argument must be a function'), {
+        code: "ERR_INVALID_ARG_TYPE",
+      });
     }
     this.#callback = callback;
     this.#args = args;

@@ -52,6 +52,17 @@ pub(crate) fn compile_cell(host: &Host, args: Arguments<'_>) -> JsResult<Value> 
 }
 
 pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    ask_map(host, args, |map, line, column| {
+        map.locate(line, column).map(|place| OpValue::from_iter([place.line, place.column])).unwrap_or_default()
+    })
+}
+
+pub(crate) fn callees(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    ask_map(host, args, |map, line, column| OpValue::from_iter(map.callees(line, column)))
+}
+
+/// Asks about a place, given as a cell's file name, its source, a line and a column.
+fn ask_map(host: &Host, args: Arguments<'_>, ask: fn(&SourceMap, u32, u32) -> OpValue) -> JsResult<Value> {
     let file = host.realm.text(&args[0])?;
     let is_cached = host.compiler.maps.borrow().iter().any(|(known, _)| *known == file);
     if !is_cached && let Ok(script) = OxcTransform.transform(&host.realm.text(&args[1])?) {
@@ -59,9 +70,9 @@ pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
         maps.truncate(CACHED_MAPS - 1);
         maps.push_front((file.clone(), script.map));
     }
-    let locate = |(_, map): &(String, SourceMap)| map.locate(args.number(2) as u32, args.number(3) as u32);
-    let found = host.compiler.maps.borrow().iter().find(|(known, _)| *known == file).and_then(locate);
-    host.realm.copy_in(found.map_or(OpValue::Undefined, |place| OpValue::from_iter([place.line, place.column])))
+    let answer = |(_, map): &(String, SourceMap)| ask(map, args.number(2) as u32, args.number(3) as u32);
+    let answer = host.compiler.maps.borrow().iter().find(|(known, _)| *known == file).map(answer);
+    host.realm.copy_in(answer.unwrap_or_default())
 }
 
 fn overflows_the_stack(source: &str) -> io::Result<bool> {

@@ -22,6 +22,7 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("newPad", |host, _| host.realm.new_pad()),
     ("compileCell", compile::compile_cell),
     ("locate", compile::locate),
+    ("callees", compile::callees),
     ("isFileInUse", |host, args| Ok(Value::boolean(host.realm.is_file_in_use(&host.realm.text(&args[0])?)))),
     ("currentCell", |host, _| Ok(Value::number(host.tasks.current().0 as f64))),
     ("enterCell", enter_cell),

@@ -23,12 +23,13 @@ use crate::{HandleId, OpValue, Ops, scripts};
 const BACKGROUND_SAVE_DELAY: Duration = Duration::from_secs(1);
 
 /// What `pollCell` in `js/cells.js` says of a cell that has ended.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Outcome {
     result: Option<String>,
     error: Option<CellError>,
-    #[serde(default)]
     hopeless: bool,
+    out_of_memory: bool,
 }
 
 pub(crate) struct Session {
@@ -220,8 +221,11 @@ impl Session {
     fn report_uncaught(&mut self, outcome: JsResult<()>) {
         let Err(error) = outcome.map_err(|thrown| self.realm.catch(thrown)) else { return };
         if !self.realm.is_uncatchable(&error) {
-            self.report("reportException", error);
-        } else if self.host.tasks.running() == Some(self.host.tasks.current()) {
+            return self.report("reportException", error);
+        }
+        let cell = self.host.tasks.current();
+        self.host.tasks.stop(cell, if meter::has_refused() { Cause::OutOfMemory } else { Cause::Fatal });
+        if self.host.tasks.running() == Some(cell) {
             self.interruption.get_or_insert(error);
         }
     }
@@ -244,24 +248,20 @@ impl Session {
     fn poll_cell(&mut self, cell: CellNumber) -> Option<Ending> {
         self.host.tasks.enter(cell);
         let can_go_on = Value::boolean(self.host.handles.borrow().any_will_call_back());
-        let outcome = self.ask::<Option<Outcome>>("pollCell", &[can_go_on, Value::boolean(meter::has_refused())]);
+        let polled = self.realm.call_entry_point("pollCell", &[can_go_on, Value::boolean(meter::has_refused())]);
+        let outcome = match polled.and_then(|outcome| self.realm.copy_out(&outcome)) {
+            Ok(outcome) => outcome.read::<Option<Outcome>>().ok().flatten()?,
+            Err(thrown) => {
+                self.report_uncaught(Err(thrown));
+                Outcome { out_of_memory: true, ..Outcome::default() }
+            }
+        };
         self.run_jobs(cell);
-        match outcome {
-            Some(None) => None,
-            Some(Some(Outcome { hopeless: true, .. })) => {
-                self.host.tasks.stop(cell, Cause::HopelessAwait);
-                None
-            }
-            Some(Some(Outcome { error: Some(error), .. })) if error.name == OUT_OF_MEMORY => {
-                Some(Ending::Error(CellError { message: self.out_of_memory().message, ..error }))
-            }
-            Some(Some(Outcome { error: Some(error), .. })) => Some(Ending::Error(error)),
-            Some(Some(Outcome { result, .. })) => Some(Ending::Value(result)),
-            None => {
-                self.host.tasks.stop(cell, Cause::OutOfMemory);
-                None
-            }
+        if outcome.hopeless || outcome.out_of_memory {
+            self.host.tasks.stop(cell, if outcome.hopeless { Cause::HopelessAwait } else { Cause::OutOfMemory });
+            return None;
         }
+        Some(outcome.error.map_or(Ending::Value(outcome.result), Ending::Error))
     }
 
     /// Ends the handles of newly stopped cells, and returns the running cell's ending if it is one of them.
@@ -276,15 +276,22 @@ impl Session {
             if let Ok(closed) = self.realm.copy_in(closed).map_err(|thrown| self.realm.catch(thrown)) {
                 self.ask::<()>("forgetHandles", &[closed]);
             }
+            let is_running = self.host.tasks.running() == Some(cell);
+            let place = self
+                .interruption
+                .take_if(|_| is_running)
+                .and_then(|error| self.ask::<CellError>("describeError", &[error]));
             let error = match cause {
+                Cause::Fatal => {
+                    place.clone().or_else(|| Some(CellError::new("InternalError", "it broke a limit of QuickJS's")))
+                }
                 Cause::Ordered | Cause::Exit(0) => None,
                 Cause::OutOfMemory => Some(self.out_of_memory()),
                 Cause::Exit(code) => Some(CellError::new("ExitError", format!("process.exit({code}) was called"))),
                 Cause::HopelessAwait => Some(CellError::new("UnsettledAwaitError", HOPELESS_AWAIT)),
                 Cause::Hog => Some(CellError::new("Error", "it kept running and would not make way for another cell")),
             };
-            if self.host.tasks.running() == Some(cell) {
-                let place = self.interruption.take().and_then(|error| self.ask::<CellError>("describeError", &[error]));
+            if is_running {
                 ending = Some(match error {
                     Some(CellError { name, message, .. }) => {
                         Ending::Error(CellError { name, message, ..place.unwrap_or_default() })
@@ -305,7 +312,7 @@ impl Session {
         let message = format!(
             "the pad needs more than its memory limit of {mebibytes:.0} MiB; drop a large variable or raise the limit"
         );
-        CellError::new(OUT_OF_MEMORY, message)
+        CellError::new("OutOfMemoryError", message)
     }
 
     fn finish(&mut self, ending: Ending) -> io::Result<()> {
@@ -330,8 +337,6 @@ impl Session {
         self.heap.confirm(committed)
     }
 }
-
-const OUT_OF_MEMORY: &str = "OutOfMemoryError";
 
 const HOPELESS_AWAIT: &str =
     "the cell awaits a promise that nothing can settle: no timer or operation that could do so is left";

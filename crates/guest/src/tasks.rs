@@ -22,6 +22,8 @@ pub(crate) enum Cause {
     /// The engine said so, and knows why.
     Ordered,
     OutOfMemory,
+    /// QuickJS gave up with an `InternalError`, which no script can catch.
+    Fatal,
     /// `process.exit`, with its code.
     Exit(i32),
     /// It waits for something that cannot happen.

@@ -17,7 +17,10 @@ let directory;
 /** @type {(name: string) => string | undefined} */
 const variable = (name) => (settings.has(name) ? settings.get(name) : (callerVariable(name) ?? undefined));
 /** @type {() => string[]} */
-const variableNames = () => [...new Set([...callerVariableNames(), ...settings.keys()])].filter((name) => !settings.has(name) || settings.get(name) !== undefined);
+const variableNames = () =>
+  [...new Set([...callerVariableNames(), ...settings.keys()])].filter(
+    (name) => !settings.has(name) || settings.get(name) !== undefined,
+  );
 
 function applyTimeZone() {
   if (settings.has("TZ")) setTimeZone(settings.get("TZ"));
@@ -41,14 +44,18 @@ const env = new Proxy(Object.create(inspectable), {
   ownKeys: variableNames,
   // An accessor, so that listing the names reads no value into the heap.
   getOwnPropertyDescriptor: (_, name) =>
-    typeof name === "string" && variableNames().includes(name) ? { get: () => variable(name), enumerable: true, configurable: true } : undefined,
+    typeof name === "string" && variableNames().includes(name)
+      ? { get: () => variable(name), enumerable: true, configurable: true }
+      : undefined,
 });
 
 /** @returns {string} */
 const cwd = () => directory ?? callerDirectory();
 
 /** @param {1 | 2} descriptor */
-const output = (descriptor) => ({ write: (/** @type {string | Uint8Array} */ data) => (print(descriptor, data), true) });
+const output = (descriptor) => ({
+  write: (/** @type {string | Uint8Array} */ data) => (print(descriptor, data), true),
+});
 
 module.exports = {
   env,

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod callees;
 mod edits;
 mod imports;
 mod namespaces;

@@ -1,5 +1,6 @@
 //! Finding where a place in the script was typed.
 
+use crate::callees::callees_at;
 use crate::edits::Shift;
 
 /// A place in a source: line and column from 1, the column in UTF-16 units as in JavaScript.
@@ -53,9 +54,19 @@ impl SourceMap {
 
     /// Where the token at that place in the script was typed. Both count from 1, the column in bytes.
     pub fn locate(&self, line: u32, byte_column: u32) -> Option<Location> {
+        Some(self.origins.typed_at(&self.stripped_code, self.stripped_offset(line, byte_column)?))
+    }
+
+    /// What may have been called, if a call failed at that place in the script. Engines place a call at
+    /// the last name that they read for it, which nested calls share.
+    pub fn callees(&self, line: u32, byte_column: u32) -> Vec<String> {
+        let offset = self.stripped_offset(line, byte_column);
+        offset.map(|offset| callees_at(&self.stripped_code, offset as u32)).unwrap_or_default()
+    }
+
+    fn stripped_offset(&self, line: u32, byte_column: u32) -> Option<usize> {
         let offset = self.line_starts.get(line.checked_sub(1)? as usize)? + byte_column.saturating_sub(1) as usize;
         let shift = self.shifts[..self.shifts.partition_point(|shift| shift.script_start <= offset)].last()?;
-        let stripped_offset = shift.stripped_start + if shift.copied { offset - shift.script_start } else { 0 };
-        Some(self.origins.typed_at(&self.stripped_code, stripped_offset))
+        Some(shift.stripped_start + if shift.copied { offset - shift.script_start } else { 0 })
     }
 }

@@ -26,7 +26,9 @@ pub(crate) struct Stripped {
 }
 
 pub(crate) fn parse<'a>(allocator: &'a Allocator, source: &'a str, language: SourceType) -> ParserReturn<'a> {
-    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    let parse_regular_expression = language.is_typescript();
+    let options =
+        ParseOptions { parse_regular_expression, allow_return_outside_function: true, ..ParseOptions::default() };
     Parser::new(allocator, source, language.with_module(true)).with_options(options).parse()
 }
 

@@ -58,7 +58,11 @@ function inColumns(entries, endsWithNote, alignRight, room, compact) {
  * @param {number} indent
  * @param {{ breakLength: number, compact: number | boolean, maxArrayLength: number }} options
  */
-function layOut({ base, opening, closing, entries, list, levelsBelow }, indent, { breakLength, compact, maxArrayLength }) {
+function layOut(
+  { base, opening, closing, entries, list, levelsBelow },
+  indent,
+  { breakLength, compact, maxArrayLength },
+) {
   const head = base ? `${base} ${opening}` : opening;
   const mostLevels = compact === true ? Infinity : Number(compact);
   let lines = entries;

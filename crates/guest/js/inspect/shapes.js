@@ -5,7 +5,7 @@ const { stackOf } = require("../stacks.js");
 const { counted } = require("./text.js");
 
 /**
- * @typedef {import("../inspect.js").Printer} Printer
+ * @typedef {InstanceType<typeof import("../inspect.js").Printer>} Printer
  *
  * @typedef {object} Shape
  * @property {PropertyKey[]} keys The properties to show.
@@ -35,7 +35,9 @@ const typedLength = builtIn(getPrototypeOf(Uint8Array.prototype), "length");
 const getTime = builtIn(Date.prototype, "getTime");
 const dereference = builtIn(WeakRef.prototype, "deref");
 /** @type {Record<string, (value: any) => unknown>} */
-const UNBOX = Object.fromEntries([Number, String, Boolean, Symbol, BigInt].map((type) => [type.name, builtIn(type.prototype, "valueOf")]));
+const UNBOX = Object.fromEntries(
+  [Number, String, Boolean, Symbol, BigInt].map((type) => [type.name, builtIn(type.prototype, "valueOf")]),
+);
 
 /**
  * A property's value, own or inherited, unless reading it would run code.
@@ -107,7 +109,9 @@ function listItems(printer, list, length) {
     if (hasOwn(list, at)) {
       shown.push(printer.propertyValue(list, at++));
     } else {
-      present ??= Object.keys(list).filter((key) => INDEX.test(key)).map(Number);
+      present ??= Object.keys(list)
+        .filter((key) => INDEX.test(key))
+        .map(Number);
       const next = present.find((index) => index > at) ?? length;
       shown.push(`<${counted(next - at, "empty item")}>`);
       at = next;
@@ -123,7 +127,9 @@ function listItems(printer, list, length) {
  */
 function functionBase(value, kind, constructor) {
   const name = dataProperty(value, "name");
-  const isClass = getOwnPropertyDescriptor(value, "prototype")?.writable === false && /^class\b/.test(Function.prototype.toString.call(value));
+  const isClass =
+    getOwnPropertyDescriptor(value, "prototype")?.writable === false &&
+    /^class\b/.test(Function.prototype.toString.call(value));
   if (isClass) {
     const parent = dataProperty(getPrototypeOf(value), "name");
     return `[class ${(hasOwn(value, "name") && name) || "(anonymous)"}${parent ? ` extends ${parent}` : ""}]`;
@@ -138,14 +144,17 @@ function functionBase(value, kind, constructor) {
  * @returns {Shape}
  */
 function errorShape(printer, error, constructor) {
-  if (printer.options.inert) return { keys: [], base: `[${constructor}: ${printer.textOf(dataProperty(error, "message"))}]` };
+  if (printer.options.inert)
+    return { keys: [], base: `[${constructor}: ${printer.textOf(dataProperty(error, "message"))}]` };
   let text = String(stackOf(error) || Error.prototype.toString.call(error));
   const name = String(error.name);
   if (constructor && name.endsWith("Error") && !text.split(/[:\n]/, 1)[0].includes(constructor)) {
     text = text.replace(name, () => (constructor.includes(name) ? constructor : `${constructor} [${name}]`));
   }
   /** @type {PropertyKey[]} */
-  const repeated = ["name", "message", "stack"].filter((key) => !printer.options.showHidden && text.includes(String(error[key])));
+  const repeated = ["name", "message", "stack"].filter(
+    (key) => !printer.options.showHidden && text.includes(String(error[key])),
+  );
   const keys = keysOf(printer, error).filter((key) => !repeated.includes(key));
   keys.push(...["cause", "errors"].filter((key) => hasOwn(error, key) && !keys.includes(key)));
   const base = text.includes("\n    at ") ? text : `[${text}]`;
@@ -169,29 +178,55 @@ function shapeOf(printer, value) {
   const kind = /** @type {string} */ (native.className(value));
   const constructor = constructorName(value);
   const rawTag = printer.options.inert ? dataProperty(value, Symbol.toStringTag) : value[Symbol.toStringTag];
-  const tagIsShown = typeof rawTag === "string" && rawTag !== "" && rawTag !== constructor && !getOwnPropertyDescriptor(value, Symbol.toStringTag)?.enumerable;
+  const tagIsShown =
+    typeof rawTag === "string" &&
+    rawTag !== "" &&
+    rawTag !== constructor &&
+    !getOwnPropertyDescriptor(value, Symbol.toStringTag)?.enumerable;
   const tag = tagIsShown ? ` [${rawTag}]` : "";
   const named = (size = "") => (constructor === null ? `[${kind}${size}: null prototype]` : constructor + size) + tag;
   const label = constructor === null ? named() : `[${named()}]`;
   const keys = () => keysOf(printer, value);
   /** @param {number} length */
-  const otherKeys = (length) => (length > LONGEST_SEARCHED_LIST ? [] : keys().filter((key) => typeof key !== "string" || !INDEX.test(key)));
+  const otherKeys = (length) =>
+    length > LONGEST_SEARCHED_LIST ? [] : keys().filter((key) => typeof key !== "string" || !INDEX.test(key));
   /** @type {(items: Shape["items"], size?: number) => Shape & { label: string }} */
-  const holding = (items, size) => ({ label, keys: keys(), prefix: named(size === undefined ? "" : `(${size})`), items, isEmpty: size === 0 });
+  const holding = (items, size) => ({
+    label,
+    keys: keys(),
+    prefix: named(size === undefined ? "" : `(${size})`),
+    items,
+    isEmpty: size === 0,
+  });
   /** @type {(text: string, shown?: PropertyKey[]) => Shape & { label: string }} */
-  const standing = (text, shown = keys()) => ({ label, keys: shown, base: constructor === kind && !tag ? text : `${named()} ${text}` });
+  const standing = (text, shown = keys()) => ({
+    label,
+    keys: shown,
+    base: constructor === kind && !tag ? text : `${named()} ${text}`,
+  });
 
   if (typeof value === "function") return { label, keys: keys(), base: functionBase(value, kind, constructor) };
   if (kind === "Array" || kind === "Arguments" || (kind !== "DataView" && ArrayBuffer.isView(value))) {
     const length = kind === "Array" || kind === "Arguments" ? value.length : typedLength(value);
     const prefix = kind === "Arguments" ? "[Arguments]" : constructor === "Array" && !tag ? "" : named(`(${length})`);
-    return { label, keys: otherKeys(length), prefix, isList: true, isEmpty: length === 0, items: () => listItems(printer, value, length) };
+    return {
+      label,
+      keys: otherKeys(length),
+      prefix,
+      isList: true,
+      isEmpty: length === 0,
+      items: () => listItems(printer, value, length),
+    };
   }
   if (kind === "Error" || kind === "DOMException") return { label, ...errorShape(printer, value, constructor) };
   if (hasOwn(UNBOX, kind)) {
     const primitive = UNBOX[kind](value);
     const shown = typeof primitive === "string" ? otherKeys(primitive.length) : keys();
-    return { label, keys: shown, base: `[${kind}${constructor === kind ? "" : ` (${constructor})`}: ${printer.value(primitive)}]` };
+    return {
+      label,
+      keys: shown,
+      base: `[${kind}${constructor === kind ? "" : ` (${constructor})`}: ${printer.value(primitive)}]`,
+    };
   }
   switch (kind) {
     case "Map": {
@@ -199,7 +234,10 @@ function shapeOf(printer, value) {
       return holding(() => firstItems(printer, mapEntries(value), mapSize(value), entry), mapSize(value));
     }
     case "Set":
-      return holding(() => firstItems(printer, setValues(value), setSize(value), (item) => printer.nested(item)), setSize(value));
+      return holding(
+        () => firstItems(printer, setValues(value), setSize(value), (item) => printer.nested(item)),
+        setSize(value),
+      );
     case "WeakMap":
     case "WeakSet":
       return holding(() => ["<items unknown>"]);
@@ -211,20 +249,29 @@ function shapeOf(printer, value) {
     case "Promise":
       return holding(() => {
         const [state, outcome] = /** @type {[string, unknown]} */ (native.promiseState(value));
-        return [state === "pending" ? "<pending>" : (state === "rejected" ? "<rejected> " : "") + printer.nested(outcome)];
+        return [
+          state === "pending" ? "<pending>" : (state === "rejected" ? "<rejected> " : "") + printer.nested(outcome),
+        ];
       });
     case "ArrayBuffer":
     case "SharedArrayBuffer":
       return holding(() => [bufferContents(value, printer.options.maxArrayLength), `byteLength: ${value.byteLength}`]);
     case "DataView":
-      return holding(() => ["byteLength", "byteOffset", "buffer"].map((key) => `${key}: ${printer.nested(value[key])}`));
+      return holding(() =>
+        ["byteLength", "byteOffset", "buffer"].map((key) => `${key}: ${printer.nested(value[key])}`),
+      );
     case "Date":
       return standing(Number.isNaN(getTime(value)) ? "Invalid Date" : new Date(getTime(value)).toISOString());
     case "RegExp":
       return standing(String(new RegExp(value)));
     default: {
       // Node has no class for its built-in iterators, so it calls them objects.
-      const prefix = constructor === "Iterator" ? `Object${tag}` : rawTag === "Module" && constructor === null ? "[Module: null prototype]" : named();
+      const prefix =
+        constructor === "Iterator"
+          ? `Object${tag}`
+          : rawTag === "Module" && constructor === null
+            ? "[Module: null prototype]"
+            : named();
       return { label, keys: keys(), prefix: prefix === "Object" ? "" : prefix, isEmpty: true };
     }
   }

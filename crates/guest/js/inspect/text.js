@@ -17,7 +17,10 @@ function escape(text, mark) {
   return text.replace(NEEDS_ESCAPE, (character) => {
     if (character === "'" && mark !== "'") return character;
     const code = character.charCodeAt(0);
-    return SHORT_ESCAPES[character] ?? (code > 0xff ? `\\u${code.toString(16)}` : `\\x${code.toString(16).toUpperCase().padStart(2, "0")}`);
+    return (
+      SHORT_ESCAPES[character] ??
+      (code > 0xff ? `\\u${code.toString(16)}` : `\\x${code.toString(16).toUpperCase().padStart(2, "0")}`)
+    );
   });
 }
 
@@ -35,7 +38,8 @@ function quote(text) {
 function displayWidth(text) {
   if (ASCII.test(text)) return text.length;
   let width = 0;
-  for (const character of text.normalize("NFC")) width += NO_WIDTH.test(character) ? 0 : DOUBLE_WIDTH.test(character) ? 2 : 1;
+  for (const character of text.normalize("NFC"))
+    width += NO_WIDTH.test(character) ? 0 : DOUBLE_WIDTH.test(character) ? 2 : 1;
   return width;
 }
 

@@ -203,15 +203,11 @@ impl Realm {
         Thrown
     }
 
-    /// Throws an error that skips `catch` and `finally`, as an interrupt does.
+    /// Throws an `InternalError`, which skips `catch` and `finally` as an interrupt does.
     pub(crate) fn throw_uncatchable(self) -> Thrown {
-        // SAFETY: the format string has no conversions, and the error is live until it is thrown again.
-        unsafe {
-            qjs::JS_ThrowInternalError(self.context(), c"interrupted".as_ptr());
-            let error = self.catch(Thrown);
-            qjs::JS_SetUncatchableError(self.context(), error.raw);
-            self.throw(error)
-        }
+        // SAFETY: the format string has no conversions.
+        unsafe { qjs::JS_ThrowInternalError(self.context(), c"interrupted".as_ptr()) };
+        Thrown
     }
 
     /// Takes the pending exception.
