@@ -1,6 +1,9 @@
 // Adds the standard library's globals. Each is loaded on first use.
 
-const { defineGlobals, defineLazyGlobals } = require("cellkeep:globals");
+require("cellkeep:globals").defineGlobals({ global: globalThis });
 
-defineGlobals({ global: globalThis });
-defineLazyGlobals({ process: () => require("./process.js") });
+require("./globals/basics.js");
+require("./globals/codecs.js");
+require("./globals/modules.js");
+require("./globals/system.js");
+require("./globals/web.js");

@@ -1,6 +1,10 @@
 #![doc = include_str!("../README.md")]
 
-mod process;
+mod basics;
+mod codecs;
+mod modules;
+mod system;
+mod web;
 
 use cellkeep_guest::{OpTable, Ops};
 use include_dir::{Dir, include_dir};
@@ -13,7 +17,9 @@ pub struct Stdlib;
 
 impl Ops for Stdlib {
     fn register(&self, table: &mut OpTable) {
-        process::register(table);
+        for register in [basics::register, codecs::register, modules::register, system::register, web::register] {
+            register(table);
+        }
     }
 
     fn script(&self, path: &str) -> Option<&'static str> {

@@ -1,0 +1,3 @@
+//! Ops for the codecs area.
+
+pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}

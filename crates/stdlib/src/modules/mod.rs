@@ -1,0 +1,3 @@
+//! Ops for the modules area.
+
+pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}

@@ -1,0 +1,3 @@
+//! Ops for the web area.
+
+pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}
