@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use cellkeep_engine::Limits;
-use cellkeep_lifecycle::{Home, PadClient, PadName};
+use cellkeep_lifecycle::{Attempt, DEFAULT_ENV_PREFIX, Home, PadClient, PadName};
 use cellkeep_spool::OutputCursor;
 use clap::Args;
 
@@ -18,11 +18,14 @@ pub(crate) fn parse_time(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text).map_err(|_| "give a time with its unit, like 500ms or 2m".to_owned())
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 pub(crate) struct PadChoice {
-    /// The pad [default: the working directory's own]
+    /// The pad [default: the task's under a supervisor, or else the working directory's own]
     #[arg(short, long, value_name = "NAME")]
     pad: Option<PadName>,
+    /// What stands before the names of a supervisor's variables
+    #[arg(long, value_name = "PREFIX", default_value = DEFAULT_ENV_PREFIX)]
+    env_prefix: String,
 }
 
 impl PadChoice {
@@ -30,12 +33,26 @@ impl PadChoice {
         self.pad.as_ref()
     }
 
+    /// The attempt that this process belongs to, if it runs under a supervisor.
+    pub(crate) fn attempt(&self) -> Result<Option<Attempt>, Failure> {
+        Attempt::from_environment(&self.env_prefix).map_err(|error| Failure::Usage(error.to_string()))
+    }
+
     pub(crate) fn client(&self) -> Result<PadClient, Failure> {
-        let name = match &self.pad {
-            Some(name) => name.clone(),
-            None => PadName::of_directory(&std::env::current_dir().map_err(no_directory)?),
-        };
-        Ok(PadClient::new(Home::from_environment()?, name))
+        self.client_of(None)
+    }
+
+    /// A client of the pad that one request names, or else of the chosen one.
+    pub(crate) fn client_of(&self, requested: Option<&PadName>) -> Result<PadClient, Failure> {
+        let (home, name) = (Home::from_environment()?, requested.or(self.pad.as_ref()));
+        let attempt = self.attempt()?.filter(|attempt| name.is_none_or(|name| *name == attempt.task().pad_name()));
+        Ok(match (attempt, name) {
+            (Some(attempt), _) => PadClient::for_attempt(home, attempt),
+            (None, Some(name)) => PadClient::new(home, name.clone()),
+            (None, None) => {
+                PadClient::new(home, PadName::of_directory(&std::env::current_dir().map_err(no_directory)?))
+            }
+        })
     }
 }
 

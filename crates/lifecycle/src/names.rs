@@ -66,7 +66,18 @@ name_type! {
     PadName
 }
 
+name_type! {
+    /// The id of a task whose worker is retried.
+    TaskId
+}
+
 impl PadName {
+    /// The pad that belongs to a task: the start of its id, and a hash of the id and its artifacts folder.
+    pub(crate) fn of_task(id: &TaskId, artifacts_root: &Path) -> Self {
+        let hash = XxHash3_64::oneshot(artifacts_root.join(id.as_str()).as_os_str().as_encoded_bytes());
+        Self(format!("task-{id:.40}-{hash:016x}"))
+    }
+
     /// The pad that belongs to a directory: its last part, and a hash of the whole path.
     pub fn of_directory(directory: &Path) -> Self {
         let last = directory.file_name().unwrap_or_default().to_string_lossy();

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::{Call, CellEvent, Delivery, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Stopped};
 use crate::rendezvous::{Found, Seat};
 use crate::wire::{Connection, Reply, read_value};
-use crate::{ClientError, Home, PadName};
+use crate::{Attempt, ClientError, Home, PadName};
 
 /// How many keepers in a row may go away without a word before the client gives up.
 const MOST_SILENT_KEEPERS: usize = 8;
@@ -26,15 +26,17 @@ type Handler<'a> = &'a mut dyn FnMut(CellEvent) -> io::Result<()>;
 /// with the next, without running anything twice or repeating any output.
 #[derive(Debug)]
 pub struct PadClient {
-    home: Home,
+    pub(super) home: Home,
     name: PadName,
+    /// The attempt whose pad this is.
+    pub(super) attempt: Option<Attempt>,
     connection: Option<Connection>,
 }
 
 impl Clone for PadClient {
     /// Another client of the same pad, with a connection of its own.
     fn clone(&self) -> Self {
-        Self::new(self.home.clone(), self.name.clone())
+        Self { attempt: self.attempt.clone(), ..Self::new(self.home.clone(), self.name.clone()) }
     }
 }
 
@@ -45,7 +47,22 @@ fn unreachable(error: io::Error) -> ClientError {
 impl PadClient {
     /// A client of that pad. Nothing is started or made yet.
     pub fn new(home: Home, name: PadName) -> Self {
-        Self { home, name, connection: None }
+        Self { home, name, attempt: None, connection: None }
+    }
+
+    /// A client of an attempt's pad. Nothing is started or made yet.
+    pub fn for_attempt(home: Home, attempt: Attempt) -> Self {
+        let name = attempt.task().pad_name();
+        Self { attempt: Some(attempt), ..Self::new(home, name) }
+    }
+
+    /// Ends the attempt that this client was made for, if any: cancels its cells, brings its snapshot up
+    /// to date, and returns when the pad's processes have gone. A worker need not have used its pad.
+    pub fn end_attempt(&mut self) -> Result<(), ClientError> {
+        if self.attempt.is_none() || self.ensure_exists().is_err() {
+            return Ok(());
+        }
+        self.stop()
     }
 
     /// The pad's name.
