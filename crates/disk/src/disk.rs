@@ -41,19 +41,3 @@ pub trait DiskFile: Debug + Send + Sync {
     /// Makes earlier writes durable. After a failure, they may never be.
     fn sync(&self) -> io::Result<()>;
 }
-
-/// Makes `folder` and its parents where they are missing, and makes the new names durable.
-pub fn ensure_folder(disk: &dyn Disk, folder: &Path) -> io::Result<()> {
-    let Some(parent) = folder.parent() else { return Ok(()) };
-    let parent = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
-    match disk.create_folder(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            ensure_folder(disk, parent)?;
-            return ensure_folder(disk, folder);
-        }
-        // Whoever made it may have died before the sync.
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-        made => made?,
-    }
-    disk.sync_folder(parent)
-}

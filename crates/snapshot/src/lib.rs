@@ -3,5 +3,6 @@
 mod checkpoint;
 
 pub use crate::checkpoint::{
-    CHUNK_BYTES, Checkpoint, CheckpointStore, ChunkReader, LogStore, PAGE_BYTES, StoreReader, Table,
+    CHUNK_BYTES, Checkpoint, CheckpointStore, ChunkReader, Compaction, Findings, LogStore, PAGE_BYTES, StoreReader,
+    Table, Usage,
 };

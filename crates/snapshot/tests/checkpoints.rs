@@ -116,3 +116,68 @@ fn a_flipped_bit_gives_the_right_memory_or_an_error() {
     }
     assert!(found > 0);
 }
+
+/// Each of six commits rewrites one chunk with noise and leaves another as it is, and only the last two keep their labels.
+fn store_to_compact(disk: &SimulatedDisk) -> (LogStore, Vec<(Memory, bool)>) {
+    let (mut store, mut rng, mut memory, mut steps) = (open(disk), Rng::with_seed(3), Memory::new(), Vec::new());
+    store.set_segment_bytes(300 << 10);
+    for step in 0..6u64 {
+        for chunk in (0..5).chain((step % 2 == 0).then_some(10 + step as u32)) {
+            let bytes = memory.entry(chunk).or_insert_with(|| vec![0; CHUNK_BYTES]);
+            rng.fill(bytes);
+            store.stage_pages(chunk, u16::MAX, bytes);
+        }
+        store.put(STEP, step << 20, Some(step.to_le_bytes().to_vec()));
+        store.commit(Some(step)).unwrap();
+        steps.push((memory.clone(), step >= 4));
+    }
+    store.remove_labels(0..4).unwrap();
+    (store, steps)
+}
+
+fn stored_bytes(disk: &SimulatedDisk) -> u64 {
+    let size = |name: String| disk.open(&Path::new("/state").join(name)).unwrap().size().unwrap();
+    disk.list(Path::new("/state")).unwrap().into_iter().map(size).sum()
+}
+
+#[test]
+fn compaction_gives_room_back_and_is_safe_at_every_operation() {
+    let clean = SimulatedDisk::new();
+    let (mut store, steps) = store_to_compact(&clean);
+    let (first, before) = (clean.operations(), stored_bytes(&clean));
+    let usage = store.compaction().unwrap().run().unwrap();
+    assert_eq!(
+        usage.label_bytes.iter().map(|&(label, bytes)| (label, bytes >> 16)).collect::<Vec<_>>(),
+        [(5, 0), (4, 5)]
+    );
+    assert!(stored_bytes(&clean) < before / 2, "{} of {before}", stored_bytes(&clean));
+    check(&clean, &steps, "no fault");
+    assert_eq!(open(&clean).labelled(3).unwrap(), None);
+
+    for operation in first..clean.operations() {
+        let disk = SimulatedDisk::new();
+        let (mut store, steps) = store_to_compact(&disk);
+        disk.cut_power_at(operation);
+        assert!(store.compaction().and_then(|compaction| compaction.run()).is_err());
+        (0..3).for_each(|seed| check(&disk.restart(seed), &steps, &format!("cut at {operation}, seed {seed}")));
+    }
+}
+
+#[test]
+fn compaction_keeps_a_pinned_checkpoint_and_what_is_committed_beside_it() {
+    let (mut store, steps) = store_to_compact(&SimulatedDisk::new());
+    let (pinned, mut memory) = (store.pin_current(), steps[5].0.clone());
+    (0..5).for_each(|chunk| store.stage_release(chunk));
+    memory.retain(|&chunk, _| chunk >= 5);
+    store.remove_labels(0..6).unwrap();
+    store.commit(None).unwrap();
+
+    let compaction = store.compaction().unwrap();
+    memory.get_mut(&10).unwrap()[..PAGE_BYTES].fill(1);
+    store.stage_pages(10, 1, &[1; PAGE_BYTES]);
+    store.commit(None).unwrap();
+    compaction.run().unwrap();
+    store.close_files();
+    assert!(read(&store, *pinned).unwrap() == steps[5].0);
+    assert!(read(&store, store.current()).unwrap() == memory);
+}

@@ -9,6 +9,7 @@ pub(super) const RECORD_HEADER_BYTES: usize = 36;
 pub(super) const RECORD_MARKER: [u8; 4] = [0xC1, 0x6B, 0xF8, 0x1E];
 
 const SEGMENT_MAGIC: [u8; 8] = *b"cellkeep";
+const PACKED_MAGIC: [u8; 8] = *b"cellpack";
 pub(super) const LAYOUT_VERSION: u16 = 1;
 
 fn field<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
@@ -17,6 +18,7 @@ fn field<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SegmentHeader {
+    pub(super) is_packed: bool,
     pub(super) layout_version: u16,
     pub(super) format: Format,
     /// Makes record checksums particular to this file, so no payload can pass for a record.
@@ -28,7 +30,7 @@ pub(super) struct SegmentHeader {
 impl SegmentHeader {
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut bytes = [
-            &SEGMENT_MAGIC[..],
+            &(if self.is_packed { PACKED_MAGIC } else { SEGMENT_MAGIC })[..],
             &self.layout_version.to_le_bytes(),
             &self.format.name,
             &self.format.version.to_le_bytes(),
@@ -41,9 +43,11 @@ impl SegmentHeader {
     }
 
     pub(super) fn decode(bytes: &[u8; SEGMENT_HEADER_BYTES]) -> Option<Self> {
-        let whole =
-            bytes.starts_with(&SEGMENT_MAGIC) && crc32fast::hash(&bytes[..32]).to_le_bytes() == field(bytes, 32);
+        let is_packed = bytes.starts_with(&PACKED_MAGIC);
+        let whole = (is_packed || bytes.starts_with(&SEGMENT_MAGIC))
+            && crc32fast::hash(&bytes[..32]).to_le_bytes() == field(bytes, 32);
         whole.then(|| Self {
+            is_packed,
             layout_version: u16::from_le_bytes(field(bytes, 8)),
             format: Format { name: field(bytes, 10), version: u16::from_le_bytes(field(bytes, 14)) },
             salt: u64::from_le_bytes(field(bytes, 16)),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -26,7 +27,7 @@ impl Clone for LogReader {
 }
 
 impl LogReader {
-    /// A reader of the log in `folder`. It never writes there.
+    /// A reader of the log in `folder`. Only removing and packing segments changes the folder.
     pub fn new(disk: Arc<dyn Disk>, folder: &Path, format: Format) -> Self {
         Self::in_folder(Folder { disk, path: folder.to_owned(), format })
     }
@@ -74,7 +75,11 @@ impl LogReader {
     pub fn previous(&mut self, mut before: Position) -> Result<(Option<Record>, Option<Damage>), LogError> {
         let mut damage = None;
         while before != Position::START {
-            let segment = self.segment(before.segment())?;
+            let segment = match self.segment(before.segment()) {
+                Ok(segment) if !segment.header.is_packed => segment,
+                Ok(_) | Err(LogError::Damaged(_)) => return Ok((None, damage.or(Some(self.damage_at(before))))),
+                Err(error) => return Err(error),
+            };
             let found = segment.last_record_before(before.offset())?;
             let edge = found.map_or(FIRST_RECORD, |record| record.end().offset());
             if edge != before.offset() {
@@ -122,9 +127,36 @@ impl LogReader {
         ensure_folder(&*fork.disk, target).map_err(LogError::at(target))?;
         for number in self.folder.list()?.into_iter().take_while(|&number| number <= end.segment()) {
             let link = fork.segment_path(number);
-            fork.disk.link(&self.folder.segment_path(number), &link).map_err(LogError::at(&link))?;
+            match fork.disk.link(&self.folder.segment_path(number), &link) {
+                // It was removed since the listing, so nothing needs it.
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                linked => linked.map_err(LogError::at(&link))?,
+            }
         }
         fork.create_after(end).map(drop)
+    }
+
+    /// The numbers of the log's segments, lowest first.
+    pub fn segments(&self) -> Result<Vec<u32>, LogError> {
+        self.folder.list()
+    }
+
+    /// The size of a segment's file.
+    pub fn segment_bytes(&mut self, number: u32) -> Result<u64, LogError> {
+        self.segment(number)?.size()
+    }
+
+    /// Deletes a segment that the writer has left, and that nothing will read again.
+    pub fn remove_segment(&mut self, number: u32) -> Result<(), LogError> {
+        self.open.remove(&number);
+        self.folder.remove(number)
+    }
+
+    /// Shrinks a segment that the writer has left to the given offsets. [`LogReader::part`] still
+    /// finds those at their old positions, but the segment has no records any more.
+    pub fn pack_segment(&mut self, number: u32, kept: Vec<Range<u64>>) -> Result<(), LogError> {
+        self.open.remove(&number);
+        self.folder.pack(&self.folder.open(number)?, kept)
     }
 
     /// The first non-empty range of records in `from..end` that lies in one segment.

@@ -1,12 +1,13 @@
 //! One file of a log, and the folder that holds them.
 
-use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use memchr::memmem;
 
 use super::layout::{LAYOUT_VERSION, RECORD_HEADER_BYTES, RECORD_MARKER, SEGMENT_HEADER_BYTES, SegmentHeader};
+use super::packing::PackedRanges;
 use super::{Format, Position, Record};
 use crate::{Damage, Disk, DiskFile, LogError};
 
@@ -67,34 +68,43 @@ impl Folder {
             let found = format!("{}.{}", header.format, header.layout_version);
             return Err(LogError::Format { path, found, expected: format!("{}.{LAYOUT_VERSION}", self.format) });
         }
-        Ok(Segment { number, path, file, header })
+        let packed = if header.is_packed { PackedRanges::read(&*file).map_err(LogError::at(&path))? } else { None };
+        if header.is_packed && packed.is_none() {
+            return Err(Damage { path, offset: FIRST_RECORD }.into());
+        }
+        Ok(Segment { number, path, file, header, packed })
     }
 
-    /// Makes the durable, empty segment that follows `previous_end`, in place of any earlier try.
+    /// Makes an empty file, in place of any earlier try.
+    pub(super) fn create_anew(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>> {
+        match self.disk.create(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                self.disk.remove(path).and_then(|()| self.disk.create(path))
+            }
+            file => file,
+        }
+    }
+
+    /// Makes the durable, empty segment that follows `previous_end`.
     pub(super) fn create_after(&self, previous_end: Position) -> Result<Segment, LogError> {
         let number = previous_end.segment() + 1;
         let path = self.segment_path(number);
         let header = SegmentHeader {
+            is_packed: false,
             layout_version: LAYOUT_VERSION,
             format: self.format,
             salt: fastrand::u64(..),
             previous_end,
         };
         let create = || {
-            let file = match self.disk.create(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    self.disk.remove(&path)?;
-                    self.disk.create(&path)?
-                }
-                file => file?,
-            };
+            let file = self.create_anew(&path)?;
             file.write_at(&header.encode(), 0)?;
             file.sync()?;
             self.disk.sync_folder(&self.path)?;
             Ok(file)
         };
         let file = create().map_err(LogError::at(&path))?;
-        Ok(Segment { number, path, file, header })
+        Ok(Segment { number, path, file, header, packed: None })
     }
 }
 
@@ -104,6 +114,7 @@ pub(super) struct Segment {
     pub(super) path: PathBuf,
     pub(super) file: Arc<dyn DiskFile>,
     pub(super) header: SegmentHeader,
+    packed: Option<PackedRanges>,
 }
 
 impl Segment {
@@ -121,6 +132,8 @@ impl Segment {
 
     /// The bytes in that range, or fewer if the file ends sooner.
     pub(super) fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>, LogError> {
+        let located = self.packed.as_ref().map(|ranges| ranges.locate(offset).unwrap_or_default());
+        let (offset, length) = located.map_or((offset, length), |(start, kept)| (start, length.min(kept as usize)));
         let mut bytes = vec![0; length];
         let count = self.file.read_at(&mut bytes, offset).map_err(LogError::at(&self.path))?;
         bytes.truncate(count);

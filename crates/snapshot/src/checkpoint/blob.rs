@@ -45,11 +45,12 @@ impl BlobRef {
 pub(super) struct BlobWriter {
     pub(super) log: Log,
     waiting: Vec<u8>,
+    pub(super) churn_bytes: u64,
 }
 
 impl BlobWriter {
     pub(super) fn new(log: Log) -> Self {
-        Self { log, waiting: Vec::new() }
+        Self { log, waiting: Vec::new(), churn_bytes: 0 }
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<BlobRef, LogError> {
@@ -58,6 +59,7 @@ impl BlobWriter {
         }
         let position = self.log.next_payload()?.after(self.waiting.len());
         self.waiting.extend_from_slice(bytes);
+        self.churn_bytes += bytes.len() as u64;
         let length = u32::try_from(bytes.len()).expect("a blob is under 4 GiB");
         Ok(BlobRef { position, length, checksum: crc32fast::hash(bytes) })
     }

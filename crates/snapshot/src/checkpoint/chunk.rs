@@ -132,6 +132,11 @@ impl Chain {
     }
 }
 
+/// The version that a stored one is a difference from.
+pub(super) fn parent(log: &mut LogReader, blob: BlobRef) -> Result<Option<BlobRef>, LogError> {
+    split(&blob.read(log)?).map(|(_, parent, _)| parent).ok_or_else(|| blob.damage(log))
+}
+
 fn encode(mask: u16, parent: Option<BlobRef>, pages: &[u8]) -> Vec<u8> {
     let mut stored = mask.to_le_bytes().to_vec();
     stored.push(u8::from(parent.is_some()));

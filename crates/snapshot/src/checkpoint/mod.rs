@@ -5,6 +5,8 @@
 
 mod blob;
 mod chunk;
+mod compaction;
+mod marking;
 mod reader;
 mod root;
 mod store;
@@ -12,11 +14,13 @@ mod tree;
 
 use std::fmt::Debug;
 use std::ops::Range;
+use std::sync::Arc;
 
 use cellkeep_disk::{Damage, Format, LogError};
 use serde::{Deserialize, Serialize};
 
-pub use self::reader::StoreReader;
+pub use self::compaction::{Compaction, Usage};
+pub use self::reader::{Findings, StoreReader};
 pub use self::store::LogStore;
 use self::tree::Tree;
 
@@ -49,6 +53,12 @@ pub trait CheckpointStore: Debug + Send {
 
     /// Sets or removes a value.
     fn put(&mut self, table: Table, key: u64, value: Option<Vec<u8>>);
+
+    /// Removes all of a table's values.
+    fn clear(&mut self, table: Table) -> Result<(), LogError>;
+
+    /// Removes the labels in that range, with the next write.
+    fn remove_labels(&mut self, labels: Range<u64>) -> Result<(), LogError>;
 
     /// Writes the tables without a sync: they survive the process, but perhaps not the power.
     fn write_tables(&mut self) -> Result<(), LogError>;
@@ -83,6 +93,21 @@ pub trait CheckpointStore: Debug + Send {
 
     /// A reader of committed checkpoints, for any thread.
     fn chunk_reader(&self) -> Box<dyn ChunkReader>;
+
+    /// The current checkpoint, which compactions keep for as long as this is held.
+    fn pin_current(&self) -> Arc<Checkpoint>;
+
+    /// Roughly how many bytes have been written or released since the last call. That much may become garbage.
+    fn take_churn_bytes(&mut self) -> u64;
+
+    /// Syncs the tables, and prepares to give back the room of all that they, the labels and the pins do not need.
+    ///
+    /// # Panics
+    /// If anything is staged.
+    fn compaction(&mut self) -> Result<Compaction, LogError>;
+
+    /// Closes the files that are open for reading, so that those which a compaction has replaced can go.
+    fn close_files(&mut self);
 }
 
 /// Reads parts of checkpoints.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cellkeep_disk::{Disk, LogError, LogReader, Position};
 
 use super::chunk::Version;
+use super::marking::Marker;
 use super::root::Root;
 use super::{Checkpoint, ChunkReader, FORMAT, Table};
 
@@ -16,6 +17,15 @@ pub struct StoreReader {
     log: LogReader,
     end: Position,
     root: Root,
+}
+
+/// What is wrong with a store's checkpoints, if anything.
+#[derive(Debug)]
+pub struct Findings {
+    /// With the current one.
+    pub current: Option<LogError>,
+    /// With each labelled one, newest first.
+    pub labels: Vec<(u64, Option<LogError>)>,
 }
 
 impl StoreReader {
@@ -32,6 +42,21 @@ impl StoreReader {
     /// A value in a table.
     pub fn get(&mut self, table: Table, key: u64) -> Result<Option<Vec<u8>>, LogError> {
         self.root.table(table).get(&mut self.log, key)?.map(|blob| blob.read(&mut self.log)).transpose()
+    }
+
+    /// A table's keys, in order.
+    pub fn keys(&mut self, table: Table) -> Result<Vec<u64>, LogError> {
+        Ok(self.root.table(table).range(&mut self.log, 0..u64::MAX)?.into_iter().map(|(key, _)| key).collect())
+    }
+
+    /// Reads and checks everything that is in use. Damage to the tables is an error.
+    pub fn verify(&self) -> Result<Findings, LogError> {
+        let mut marker = Marker::new(self.log.clone());
+        let labels = marker.records(&self.root)?;
+        let current = marker.checkpoint(self.root.current).err();
+        let labels =
+            labels.into_iter().map(|(label, checkpoint)| (label, marker.checkpoint(checkpoint).err())).collect();
+        Ok(Findings { current, labels })
     }
 
     /// Makes a store in `target` that shares this one's files. See [`LogReader::fork`].

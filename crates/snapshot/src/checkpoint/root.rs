@@ -6,6 +6,7 @@ use cellkeep_disk::{Damage, Log, LogError, LogReader, Position};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::blob::BlobRef;
 use super::tree::Tree;
 use super::{Checkpoint, Table};
 
@@ -52,6 +53,10 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("plain data encodes")
 }
 
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub(super) fn read_checkpoint(log: &mut LogReader, blob: BlobRef) -> Result<Checkpoint, LogError> {
+    decode(&blob.read(log)?).ok_or_else(|| blob.damage(log))
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     bincode::serde::decode_from_slice(bytes, bincode::config::standard()).ok().map(|(value, _)| value)
 }

@@ -13,12 +13,16 @@ use super::chunk::Version;
 use super::reader::LogChunkReader;
 use super::root::{self, Root};
 use super::tree::Change;
-use super::{Checkpoint, CheckpointStore, ChunkReader, FORMAT, PAGE_BYTES, Table};
+use super::{Checkpoint, CheckpointStore, ChunkReader, Compaction, FORMAT, PAGE_BYTES, Table};
 
 /// How many of the last changed chunks stay decoded. Most cells change the same few.
 const RECENT_CHUNKS: usize = 24;
 
-type TableChanges = BTreeMap<(Table, u64), Option<Vec<u8>>>;
+/// About what a chunk takes in the store.
+const TYPICAL_CHUNK_BYTES: u64 = 16 << 10;
+
+/// Changes by table and key. Labels are the table `None`.
+type TableChanges = BTreeMap<(Option<Table>, u64), Option<Vec<u8>>>;
 
 /// The writer of a checkpoint store in a folder. The caller makes sure that there is no other.
 #[derive(Debug)]
@@ -34,6 +38,8 @@ pub struct LogStore {
     unsynced: TableChanges,
     staged: Staged,
     recent: VecDeque<Version>,
+    /// The current checkpoint last, after earlier ones that someone may still hold.
+    pins: Vec<Arc<Checkpoint>>,
     damage: Option<Damage>,
     torn_tail: Option<TornTail>,
 }
@@ -56,6 +62,7 @@ impl LogStore {
             blobs: BlobWriter::new(log),
             reader,
             staged: Staged { base: root.current, ..Staged::default() },
+            pins: vec![Arc::new(root.current)],
             durable: root.clone(),
             written: root,
             unwritten: TableChanges::new(),
@@ -64,6 +71,11 @@ impl LogStore {
             damage,
             torn_tail,
         })
+    }
+
+    /// Sets the size past which a new file is started. Room is given back file by file.
+    pub fn set_segment_bytes(&mut self, bytes: u64) {
+        self.blobs.log.set_segment_bytes(bytes);
     }
 
     /// The unfinished write that opening cut off, if there was one.
@@ -86,13 +98,14 @@ impl LogStore {
     }
 
     fn write_root(&mut self, mut root: Root) -> Result<(), LogError> {
-        let mut changes = BTreeMap::<Table, Vec<Change>>::new();
+        let mut changes = BTreeMap::<Option<Table>, Vec<Change>>::new();
         for (&(table, key), value) in &self.unwritten {
             let blob = value.as_deref().map(|bytes| self.blobs.write(bytes)).transpose()?;
             changes.entry(table).or_default().push((key, blob));
         }
         for (table, changes) in changes {
-            root.tables.insert(table, root.table(table).with(&mut self.reader, &mut self.blobs, &changes)?);
+            let tree = table.map_or(&mut root.labels, |table| root.tables.entry(table).or_default());
+            *tree = tree.with(&mut self.reader, &mut self.blobs, &changes)?;
         }
         self.blobs.flush()?;
         root.append_to(&mut self.blobs.log)?;
@@ -138,13 +151,16 @@ impl LogStore {
             root.labels = root.labels.with(&mut self.reader, &mut self.blobs, &[(label, Some(checkpoint))])?;
         }
         self.write_root(root)?;
-        self.sync()
+        self.sync()?;
+        self.pins.retain(|pin| Arc::strong_count(pin) > 1);
+        self.pins.push(Arc::new(self.durable.current));
+        Ok(())
     }
 }
 
 impl CheckpointStore for LogStore {
     fn get(&mut self, table: Table, key: u64) -> Result<Option<Vec<u8>>, LogError> {
-        if let Some(value) = self.unwritten.get(&(table, key)) {
+        if let Some(value) = self.unwritten.get(&(Some(table), key)) {
             return Ok(value.clone());
         }
         self.written.table(table).get(&mut self.reader, key)?.map(|blob| blob.read(&mut self.reader)).transpose()
@@ -153,7 +169,9 @@ impl CheckpointStore for LogStore {
     fn keys(&mut self, table: Table, range: Range<u64>) -> Result<Vec<u64>, LogError> {
         let stored = self.written.table(table).range(&mut self.reader, range.clone())?;
         let mut keys: BTreeSet<u64> = stored.into_iter().map(|(key, _)| key).collect();
-        for (&(_, key), value) in self.unwritten.iter().filter(|((of, key), _)| *of == table && range.contains(key)) {
+        for (&(_, key), value) in
+            self.unwritten.iter().filter(|((of, key), _)| *of == Some(table) && range.contains(key))
+        {
             if value.is_some() {
                 keys.insert(key)
             } else {
@@ -164,7 +182,18 @@ impl CheckpointStore for LogStore {
     }
 
     fn put(&mut self, table: Table, key: u64, value: Option<Vec<u8>>) {
-        self.unwritten.insert((table, key), value);
+        self.unwritten.insert((Some(table), key), value);
+    }
+
+    fn clear(&mut self, table: Table) -> Result<(), LogError> {
+        self.keys(table, 0..u64::MAX)?.into_iter().for_each(|key| self.put(table, key, None));
+        Ok(())
+    }
+
+    fn remove_labels(&mut self, labels: Range<u64>) -> Result<(), LogError> {
+        let stored = self.durable.labels.range(&mut self.reader, labels)?;
+        self.unwritten.extend(stored.into_iter().map(|(label, _)| ((None, label), None)));
+        Ok(())
     }
 
     fn write_tables(&mut self) -> Result<(), LogError> {
@@ -188,6 +217,7 @@ impl CheckpointStore for LogStore {
 
     fn stage_release(&mut self, chunk: u32) {
         self.staged.chunks.insert(chunk, None);
+        self.blobs.churn_bytes += TYPICAL_CHUNK_BYTES;
     }
 
     fn stage_checkpoint(&mut self, checkpoint: Checkpoint) {
@@ -209,8 +239,10 @@ impl CheckpointStore for LogStore {
     }
 
     fn labelled(&mut self, label: u64) -> Result<Option<Checkpoint>, LogError> {
-        let Some(blob) = self.durable.labels.get(&mut self.reader, label)? else { return Ok(None) };
-        root::decode(&blob.read(&mut self.reader)?).map(Some).ok_or_else(|| blob.damage(&self.reader))
+        let blob = self.durable.labels.get(&mut self.reader, label)?;
+        let blob = blob
+            .filter(|_| ![&self.unwritten, &self.unsynced].iter().any(|changes| changes.contains_key(&(None, label))));
+        blob.map(|blob| root::read_checkpoint(&mut self.reader, blob)).transpose()
     }
 
     fn damage(&self) -> Option<&Damage> {
@@ -219,5 +251,28 @@ impl CheckpointStore for LogStore {
 
     fn chunk_reader(&self) -> Box<dyn ChunkReader> {
         Box::new(LogChunkReader(self.reader.clone()))
+    }
+
+    fn pin_current(&self) -> Arc<Checkpoint> {
+        self.pins[self.pins.len() - 1].clone()
+    }
+
+    fn take_churn_bytes(&mut self) -> u64 {
+        std::mem::take(&mut self.blobs.churn_bytes)
+    }
+
+    fn compaction(&mut self) -> Result<Compaction, LogError> {
+        assert!(self.staged.chunks.is_empty() && self.staged.base == self.current(), "a save is under way");
+        // Twice, so that if the newest root is ever damaged, there is one before it in a segment that stays.
+        self.attempt(|store| {
+            (0..2).try_for_each(|_| store.write_root(store.written.clone())).and_then(|()| store.sync())
+        })?;
+        let pinned = self.pins.iter().filter(|pin| Arc::strong_count(pin) > 1).map(|pin| **pin).collect();
+        let root_segment = self.blobs.log.committed().segment();
+        Ok(Compaction { log: self.reader.clone(), root: self.durable.clone(), pinned, root_segment })
+    }
+
+    fn close_files(&mut self) {
+        self.reader = self.reader.clone();
     }
 }

@@ -19,9 +19,9 @@ pub(super) type Change = (u64, Option<BlobRef>);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Tree {
-    top: Option<BlobRef>,
+    pub(super) top: Option<BlobRef>,
     /// The levels of nodes. At 0, `top` is the value of key 0.
-    height: u32,
+    pub(super) height: u32,
 }
 
 impl Tree {
@@ -96,7 +96,7 @@ impl Tree {
     }
 }
 
-fn read_node(log: &mut LogReader, blob: BlobRef) -> Result<Node, LogError> {
+pub(super) fn read_node(log: &mut LogReader, blob: BlobRef) -> Result<Node, LogError> {
     let decode = |bytes: &[u8]| {
         let (mask, references) = bytes.split_first_chunk()?;
         let mut references = references.as_chunks().0.iter();

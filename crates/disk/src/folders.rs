@@ -1,0 +1,47 @@
+//! Making folders durably.
+
+use std::io;
+use std::path::Path;
+
+use crate::{Disk, LogError};
+
+fn parent_of(folder: &Path) -> Option<&Path> {
+    folder.parent().map(|parent| if parent.as_os_str().is_empty() { Path::new(".") } else { parent })
+}
+
+/// Makes `folder` and its parents where they are missing, and makes the new names durable.
+pub fn ensure_folder(disk: &dyn Disk, folder: &Path) -> io::Result<()> {
+    let Some(parent) = parent_of(folder) else { return Ok(()) };
+    match disk.create_folder(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            ensure_folder(disk, parent)?;
+            return ensure_folder(disk, folder);
+        }
+        // Whoever made it may have died before the sync.
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        made => made?,
+    }
+    disk.sync_folder(parent)
+}
+
+/// Starts the name of a folder that [`make_folder_atomically`] is filling, or that a crash left unfinished.
+pub const DRAFT_PREFIX: &str = ".new-";
+
+/// Fills a folder under a hidden name and then renames it, so that it is whole or absent after any
+/// crash. `fill` must make what it writes durable. It fails if `folder` is there and not empty.
+pub fn make_folder_atomically<E: From<LogError>>(
+    disk: &dyn Disk,
+    folder: &Path,
+    fill: impl FnOnce(&Path) -> Result<(), E>,
+) -> Result<(), E> {
+    let parent = parent_of(folder).unwrap_or(folder);
+    let draft = parent.join(format!("{DRAFT_PREFIX}{:016x}", fastrand::u64(..)));
+    let made = match disk.create_folder(&draft) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => ensure_folder(disk, &draft),
+        made => made,
+    };
+    made.map_err(LogError::at(&draft))?;
+    let filled = fill(&draft).and_then(|()| Ok(disk.rename(&draft, folder).map_err(LogError::at(folder))?));
+    filled.inspect_err(|_| drop(disk.remove(&draft)))?;
+    Ok(disk.sync_folder(parent).map_err(LogError::at(parent))?)
+}
