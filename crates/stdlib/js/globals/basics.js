@@ -1,1 +1,7 @@
-// The globals of the basics area.
+// The globals for bytes and utilities.
+
+const { defineLazyGlobals } = require("cellkeep:globals");
+
+defineLazyGlobals({
+  Buffer: () => require("../node/buffer.js").Buffer,
+});

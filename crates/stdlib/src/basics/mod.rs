@@ -1,3 +1,7 @@
-//! Ops for the basics area.
+//! Ops for `Buffer` and `util`.
 
-pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}
+mod buffer;
+
+pub(crate) fn register(table: &mut cellkeep_guest::OpTable) {
+    buffer::register(table);
+}

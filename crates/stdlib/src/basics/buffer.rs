@@ -1,0 +1,64 @@
+//! `Buffer`'s work on many bytes at once: encodings, comparing and searching.
+
+use base64_simd::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use cellkeep_guest::{Access, OpTable};
+use hex_simd::AsciiCase;
+use memchr::memmem;
+use serde_bytes::ByteBuf;
+
+pub(super) fn register(table: &mut OpTable) {
+    let mut encoder = |name, encode: fn(String) -> Vec<u8>| {
+        table.call(name, Access::Pure, move |_, (text,): (String,)| Ok(encode(text)));
+    };
+    encoder("buffer.fromUtf8", String::into_bytes);
+    encoder("buffer.fromLatin1", |text| text.encode_utf16().map(|unit| unit as u8).collect());
+    encoder("buffer.fromUtf16", |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    encoder("buffer.fromBase64", |text| from_base64(text.as_bytes()));
+    encoder("buffer.fromHex", |text| from_hex(text.as_bytes()));
+
+    let mut decoder = |name, decode: fn(Vec<u8>) -> String| {
+        table.call(name, Access::Pure, move |_, (bytes,): (ByteBuf,)| Ok(decode(bytes.into_vec())));
+    };
+    decoder("buffer.toUtf8", |bytes| {
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    });
+    decoder("buffer.toLatin1", |bytes| encoding_rs::mem::decode_latin1(&bytes).into_owned());
+    decoder("buffer.toAscii", |bytes| bytes.iter().map(|byte| char::from(byte & 0x7f)).collect());
+    decoder("buffer.toBase64", |bytes| STANDARD.encode_to_string(bytes));
+    decoder("buffer.toBase64Url", |bytes| URL_SAFE_NO_PAD.encode_to_string(bytes));
+    decoder("buffer.toHex", |bytes| hex_simd::encode_to_string(bytes, AsciiCase::Lower));
+
+    table.call("buffer.utf8Length", Access::Pure, |_, (text,): (String,)| Ok(text.len()));
+    table.call("buffer.isUtf8", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(str::from_utf8(&bytes).is_ok()));
+    table.call("buffer.isAscii", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(bytes.is_ascii()));
+    table.call("buffer.compare", Access::Pure, |_, (left, right): (ByteBuf, ByteBuf)| Ok(left.cmp(&right) as i32));
+    table.call("buffer.find", Access::Pure, |_, (haystack, needle, forwards): (ByteBuf, ByteBuf, bool)| {
+        Ok(if forwards { memmem::find(&haystack, &needle) } else { memmem::rfind(&haystack, &needle) })
+    });
+}
+
+/// As lenient as Node: it takes both alphabets, skips what is in neither, and stops at padding.
+fn from_base64(text: &[u8]) -> Vec<u8> {
+    STANDARD.decode_to_vec(text).unwrap_or_else(|_| {
+        let digit = |&byte: &u8| match byte {
+            b'-' | b'+' => Some(b'+'),
+            b'_' | b'/' => Some(b'/'),
+            _ => byte.is_ascii_alphanumeric().then_some(byte),
+        };
+        let mut digits: Vec<u8> = text.iter().take_while(|&&byte| byte != b'=').filter_map(digit).collect();
+        // Whole groups are always valid. The bytes that the filling adds are cut off again.
+        let length = digits.len() * 3 / 4;
+        digits.resize(digits.len().next_multiple_of(4), b'A');
+        let mut bytes = STANDARD_NO_PAD.decode_to_vec(digits).unwrap_or_default();
+        bytes.truncate(length);
+        bytes
+    })
+}
+
+/// Stops at the first pair that is not hexadecimal, as Node does.
+fn from_hex(text: &[u8]) -> Vec<u8> {
+    hex_simd::decode_to_vec(text).unwrap_or_else(|_| {
+        let digits = text.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        hex_simd::decode_to_vec(&text[..digits & !1]).unwrap_or_default()
+    })
+}
