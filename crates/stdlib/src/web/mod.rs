@@ -1,3 +1,9 @@
-//! Ops for the web area.
+//! Ops for the Web APIs.
 
-pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}
+mod text;
+mod url;
+
+pub(crate) fn register(table: &mut cellkeep_guest::OpTable) {
+    text::register(table);
+    url::register(table);
+}
