@@ -1,0 +1,189 @@
+//! The methods on pads. Each answers as its command does with `--json`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cellkeep_engine::{Caller, CellNumber, CellReport, CellRequest, Limits};
+use cellkeep_lifecycle::{CellEvent, ClientError, Delivery, OutputQuery, PadClient, PadName};
+use cellkeep_spool::{OutputCursor, Page, Piece, Stream};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::message::{Answer, Params, Refusal, answer};
+use super::{Server, Turn};
+use crate::options::parse_size;
+
+/// What a notification is about.
+#[derive(Serialize)]
+struct Subject<'a> {
+    request: Option<&'a RawValue>,
+    pad: &'a PadName,
+    cell: CellNumber,
+}
+
+#[derive(Serialize)]
+pub(super) struct Output<'a, T> {
+    #[serde(flatten)]
+    subject: T,
+    stream: Stream,
+    text: std::borrow::Cow<'a, str>,
+    cursor: OutputCursor,
+}
+
+impl<'a, T> Output<'a, T> {
+    pub(super) fn new(subject: T, piece: &'a Piece) -> Self {
+        Self { subject, stream: piece.stream, text: String::from_utf8_lossy(&piece.bytes), cursor: piece.cursor }
+    }
+}
+
+/// Bytes, as a number or like `8MiB`.
+pub(super) fn size(params: &mut Params<'_>, name: &'static str) -> Result<Option<u64>, Refusal> {
+    let parse = |size: Value| size.as_str().map_or_else(|| parse_size(&size.to_string()), parse_size);
+    params.optional(name)?.map(parse).transpose().map_err(|advice| Refusal::invalid_params(format!("`{name}`: {advice}")))
+}
+
+fn delivery(params: &mut Params<'_>) -> Result<Delivery, Refusal> {
+    Ok(if params.or_default("stream")? { Delivery::Stream } else { Delivery::Report })
+}
+
+fn clipped(mut report: CellReport) -> CellReport {
+    report.clip_result();
+    report
+}
+
+impl Server {
+    pub(super) fn exec(&self, mut params: Params<'_>, turn: &mut Turn<'_>) -> Answer {
+        let (pad, default) = (self.pad(&mut params)?, Limits::default());
+        let request = CellRequest {
+            code: params.required("code")?,
+            id: params.optional("id")?,
+            caller: self.caller(&mut params)?,
+            limits: Limits {
+                timeout: params.optional("timeout_ms")?.map_or(default.timeout, Duration::from_millis),
+                memory_bytes: size(&mut params, "memory")?.unwrap_or(default.memory_bytes),
+                quota_bytes: size(&mut params, "quota")?.unwrap_or(default.quota_bytes),
+            },
+        };
+        let (delivery, announces) = (delivery(&mut params)?, params.or_default("announce")?);
+        let delivery = if params.or_default("detach")? { Delivery::Detach } else { delivery };
+        let mut subject = Subject { request: params.request, pad: &pad, cell: CellNumber(0) };
+        let mut on_event = |event| {
+            match event {
+                CellEvent::Accepted(cell) => {
+                    subject.cell = cell;
+                    if announces {
+                        self.outbox.notify("accepted", &subject);
+                    }
+                    turn.pass();
+                }
+                CellEvent::Output(piece) => self.outbox.notify("output", Output::new(&subject, &piece)),
+            }
+            Ok(())
+        };
+        self.on(&pad, &params, |client| client.exec(request, delivery, &mut on_event).map(clipped))
+    }
+
+    pub(super) fn call_on_pad(&self, method: &str, mut params: Params<'_>) -> Answer {
+        let pad = &self.pad(&mut params)?;
+        match method {
+            "wait" => self.wait(pad, params),
+            "output" => self.output(pad, params),
+            "cancel" => {
+                let cell = params.optional("cell")?;
+                self.on(pad, &params, |client| Ok(json!({ "cancelled": client.cancel(cell)? })))
+            }
+            "vars" => self.on(pad, &params, PadClient::variables),
+            "forget" => {
+                let names: Vec<String> = params.required("names")?;
+                self.on(pad, &params, |client| client.forget(names.clone()).map(|()| json!({ "forgotten": names })))
+            }
+            "rewind" => {
+                let cell = params.required("cell")?;
+                self.on(pad, &params, |client| Ok(json!({ "cell": cell, "ended_handles": client.rewind(cell)? })))
+            }
+            "status" => self.on(pad, &params, PadClient::status),
+            "stop" => self
+                .on(pad, &params, |client| client.stop().map(|()| json!({ "stopped": pad })))
+                .inspect(|_| self.clients.release(pad)),
+            "rm" => self
+                .on(pad, &params, |client| client.remove().map(|()| json!({ "removed": pad })))
+                .inspect(|_| self.clients.release(pad)),
+            "ls" => params.finish().and_then(|()| answer(&self.clients.home.list_pads()?)),
+            _ => Err(Refusal::no_method(method)),
+        }
+    }
+
+    fn wait(&self, pad: &PadName, mut params: Params<'_>) -> Answer {
+        let subject = Subject { request: params.request, pad, cell: params.required("cell")? };
+        let delivery = delivery(&mut params)?;
+        let mut on_event = |event| {
+            if let CellEvent::Output(piece) = event {
+                self.outbox.notify("output", Output::new(&subject, &piece));
+            }
+            Ok(())
+        };
+        self.on(pad, &params, |client| client.wait(subject.cell, delivery, &mut on_event).map(clipped))
+    }
+
+    fn output(&self, pad: &PadName, mut params: Params<'_>) -> Answer {
+        let query = OutputQuery {
+            cell: params.required("cell")?,
+            after: params.or_default("after")?,
+            limit: params.optional("limit")?.unwrap_or(u64::MAX),
+            follow: params.or_default("follow")?,
+        };
+        let subject = Subject { request: params.request, pad, cell: query.cell };
+        self.on(pad, &params, |client| {
+            let mut entries = Vec::new();
+            let end = client.output(query, &mut |piece| {
+                if query.follow {
+                    self.outbox.notify("output", Output::new(&subject, &piece));
+                } else {
+                    entries.extend(piece.entries());
+                }
+                Ok(())
+            })?;
+            Ok(Page { entries, cursor: end.cursor, more: end.more })
+        })
+    }
+
+    fn pad(&self, params: &mut Params<'_>) -> Result<PadName, Refusal> {
+        Ok(params.optional("pad")?.unwrap_or_else(|| self.clients.default_pad().clone()))
+    }
+
+    /// This process's directory and environment, under the request's `cwd` and `env`.
+    pub(super) fn caller(&self, params: &mut Params<'_>) -> Result<Caller, Refusal> {
+        let mut caller = self.caller.clone();
+        if let Some(directory) = params.optional::<PathBuf>("cwd")? {
+            let found = Path::new(&caller.directory).join(&directory).join(".").canonicalize();
+            let refusal = |error| Refusal::invalid_params(format!("`cwd`: {}: {error}", directory.display()));
+            caller.directory = found.map_err(refusal)?.into();
+        }
+        let Some(changes) = params.optional::<BTreeMap<String, Option<String>>>("env")? else { return Ok(caller) };
+        let is_valid = |(name, value): &(&String, &Option<String>)| {
+            !name.is_empty() && !name.contains(['=', '\0']) && !value.iter().any(|value| value.contains('\0'))
+        };
+        if let Some((name, _)) = changes.iter().find(|change| !is_valid(change)) {
+            return Err(Refusal::invalid_params(format!("`env`: {name:?} has a name or value that no variable can")));
+        }
+        let kept = self.caller.variables().filter(|(name, _)| !changes.contains_key(&*String::from_utf8_lossy(name)));
+        let kept = kept.map(|(name, value)| (OsStr::from_bytes(name).into(), OsStr::from_bytes(value).into()));
+        let set = changes.iter().filter_map(|(name, value)| Some((name.into(), value.as_ref()?.into())));
+        Ok(Caller::new(caller.directory, kept.chain(set)))
+    }
+
+    /// Does the work, unless some parameter has not been taken.
+    fn on<T: Serialize>(
+        &self,
+        pad: &PadName,
+        params: &Params<'_>,
+        work: impl FnOnce(&mut PadClient) -> Result<T, ClientError>,
+    ) -> Answer {
+        params.finish()?;
+        answer(&self.clients.with(pad, work)?)
+    }
+}
