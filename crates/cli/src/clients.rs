@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cellkeep_lifecycle::{Home, PadClient, PadName};
+use cellkeep_lifecycle::{ClientError, Home, PadClient, PadName};
 use parking_lot::Mutex;
 
 use crate::failure::Failure;
@@ -12,29 +12,32 @@ use crate::options::PadChoice;
 #[derive(Debug)]
 pub(crate) struct Clients {
     pub(crate) home: Home,
-    /// Never connected: the default pad's clients are its clones.
-    default: PadClient,
+    choice: PadChoice,
+    default_pad: PadName,
     idle: Mutex<HashMap<PadName, Vec<PadClient>>>,
 }
 
 impl Clients {
-    pub(crate) fn new(default: &PadChoice) -> Result<Self, Failure> {
-        Ok(Self { home: Home::from_environment()?, default: default.client()?, idle: Mutex::default() })
+    pub(crate) fn new(choice: PadChoice) -> Result<Self, Failure> {
+        let default_pad = choice.client()?.name().clone();
+        Ok(Self { home: Home::from_environment()?, choice, default_pad, idle: Mutex::default() })
     }
 
     pub(crate) fn default_pad(&self) -> &PadName {
-        self.default.name()
+        &self.default_pad
     }
 
     /// Lends a client of that pad to `work`.
-    pub(crate) fn with<T>(&self, pad: &PadName, work: impl FnOnce(&mut PadClient) -> T) -> T {
+    pub(crate) fn with<T>(
+        &self,
+        pad: &PadName,
+        work: impl FnOnce(&mut PadClient) -> Result<T, ClientError>,
+    ) -> Result<T, Failure> {
         let kept = self.idle.lock().get_mut(pad).and_then(Vec::pop);
-        let mut client = kept.unwrap_or_else(|| {
-            if pad == self.default_pad() { self.default.clone() } else { PadClient::new(self.home.clone(), pad.clone()) }
-        });
+        let mut client = kept.map_or_else(|| self.choice.client_of(Some(pad)), Ok)?;
         let outcome = work(&mut client);
         self.idle.lock().entry(pad.clone()).or_default().push(client);
-        outcome
+        Ok(outcome?)
     }
 
     /// Closes the idle connections to a pad that has been stopped.

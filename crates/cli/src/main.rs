@@ -1,9 +1,11 @@
 //! The `cellkeep` command, which is also every keeper.
 
+mod clients;
 mod commands;
 mod failure;
 mod options;
 mod render;
+mod rpc;
 mod terminal;
 
 use std::process::ExitCode;
@@ -21,7 +23,23 @@ use clap::Parser;
 )]
 struct Arguments {
     #[command(subcommand)]
-    command: commands::Command,
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Once(commands::Command),
+    Rpc(rpc::Rpc),
+}
+
+impl Command {
+    fn run(self) -> failure::CommandResult {
+        match self {
+            Self::Once(command) => command.run(),
+            Self::Rpc(server) => server.run(),
+        }
+    }
 }
 
 fn main() -> ExitCode {

@@ -13,6 +13,13 @@ use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 #[derive(Debug, Clone)]
 pub struct Alarm(Arc<OwnedFd>);
 
+/// Readable while a ring has not been heard.
+impl AsFd for Alarm {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
 impl Alarm {
     /// An alarm that has not rung.
     pub fn new() -> io::Result<Self> {

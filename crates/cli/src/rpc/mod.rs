@@ -41,7 +41,7 @@ pub(crate) struct Rpc {
 impl Rpc {
     pub(crate) fn run(self) -> CommandResult {
         let server = Arc::new(Server {
-            clients: Clients::new(&self.pad)?,
+            clients: Clients::new(self.pad)?,
             caller: Caller::current().map_err(no_directory)?,
             outbox: Outbox::new(),
             free_threads: AtomicUsize::new(0),

@@ -43,7 +43,11 @@ impl<'a, T> Output<'a, T> {
 /// Bytes, as a number or like `8MiB`.
 pub(super) fn size(params: &mut Params<'_>, name: &'static str) -> Result<Option<u64>, Refusal> {
     let parse = |size: Value| size.as_str().map_or_else(|| parse_size(&size.to_string()), parse_size);
-    params.optional(name)?.map(parse).transpose().map_err(|advice| Refusal::invalid_params(format!("`{name}`: {advice}")))
+    params
+        .optional(name)?
+        .map(parse)
+        .transpose()
+        .map_err(|advice| Refusal::invalid_params(format!("`{name}`: {advice}")))
 }
 
 fn delivery(params: &mut Params<'_>) -> Result<Delivery, Refusal> {
