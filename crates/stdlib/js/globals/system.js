@@ -2,4 +2,9 @@
 
 const { defineLazyGlobals } = require("cellkeep:globals");
 
-defineLazyGlobals({ process: () => require("../node/process.js") });
+defineLazyGlobals({
+  fs: () => require("../node/fs.js"),
+  os: () => require("../node/os.js"),
+  path: () => require("../node/path.js"),
+  process: () => require("../node/process.js"),
+});

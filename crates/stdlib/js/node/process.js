@@ -1,68 +1,175 @@
-// `process`. A cell sees its caller's environment and directory, under what the pad has set.
+// `process`. To a cell, the process is the cell: its exit, its output, and its caller's surroundings.
 
 const { beforeEachCell } = require("cellkeep:cells");
-const { exit, print, setTimeZone } = require("cellkeep:native");
+const { exit, now, print } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
+const { queueMicrotask } = require("cellkeep:tasks");
+const { toFunction, toInteger, toMode, toText, unsupported } = require("../internal/system/arguments.js");
+const { chosen, cwd, env } = require("../internal/system/caller.js");
+const { signalName, signalNumber } = require("../internal/system/constants.js");
+const EventEmitter = require("./events.js");
 
-const callerVariable = op("process.variable");
-const callerVariableNames = op("process.variableNames");
-const callerDirectory = op("process.directory");
-const findDirectory = op("process.findDirectory");
+/** The release of Node whose API this library follows. Packages choose what to call by it. */
+const NODE_VERSION = "22.20.0";
+const MICROSECONDS_PER_TICK = 10_000;
 
-/** @type {Map<string, string | undefined>} What cells have set, or deleted. */
-const settings = new Map();
-/** @type {string | undefined} */
-let directory;
+const identity = op("process.identity");
+const setUmask = op("process.umask");
+const machine = () => require("../internal/system/machine.js");
+const stdio = () => require("../internal/system/stdio.js");
 
-/** @type {(name: string) => string | undefined} */
-const variable = (name) => (settings.has(name) ? settings.get(name) : (callerVariable(name) ?? undefined));
-/** @type {() => string[]} */
-const variableNames = () =>
-  [...new Set([...callerVariableNames(), ...settings.keys()])].filter(
-    (name) => !settings.has(name) || settings.get(name) !== undefined,
-  );
+/** @type {number | undefined} What a cell has set, which a woken guest must be told again. */
+let chosenUmask;
+beforeEachCell.push(() => {
+  if (chosenUmask !== undefined) setUmask(chosenUmask);
+  process.exitCode = undefined;
+});
 
-function applyTimeZone() {
-  if (settings.has("TZ")) setTimeZone(settings.get("TZ"));
+/** @param {unknown} [mask] */
+function umask(mask) {
+  if (mask !== undefined) return setUmask((chosenUmask = toMode(mask) & 0o777));
+  const current = setUmask(0o777);
+  setUmask(current);
+  return current;
 }
-beforeEachCell.push(applyTimeZone);
 
-/** @type {(name: string | symbol, value: string | undefined) => true} */
-function set(name, value) {
-  settings.set(String(name), value);
-  applyTimeZone();
+/** @returns {number} Milliseconds since the guest's heap was made. */
+const elapsed = () => now() - /** @type {any} */ (globalThis).performance.timeOrigin;
+
+/** @param {[number, number]} [since] */
+function hrtime([seconds, nanoseconds] = [0, 0]) {
+  const total = Math.round(elapsed() * 1e6) - nanoseconds;
+  return [Math.floor(total / 1e9) - seconds, ((total % 1e9) + 1e9) % 1e9];
+}
+hrtime.bigint = () => BigInt(Math.round(elapsed() * 1e6));
+
+function memoryUsage() {
+  const heap = machine().bytesOf("/proc/self/status", "RssAnon");
+  return { rss: memoryUsage.rss(), heapTotal: heap, heapUsed: heap, external: 0, arrayBuffers: 0 };
+}
+memoryUsage.rss = () => machine().bytesOf("/proc/self/status", "VmRSS");
+
+function cpuUsage(since = { user: 0, system: 0 }) {
+  const fields = machine().readText("/proc/self/stat").replace(/.*\) /s, "").split(" ");
+  const [user, system] = fields.slice(11, 13).map((ticks) => Number(ticks) * MICROSECONDS_PER_TICK);
+  return { user: user - since.user, system: system - since.system };
+}
+
+/** @type {(pid: number, signal?: unknown) => true} */
+function kill(pid, signal) {
+  const [target, number] = [toInteger(Number(pid), "pid", -(2 ** 31), 2 ** 31 - 1), signalNumber(signal)];
+  if (target !== 0 && Math.abs(target) !== process.pid) op("process.kill")(target, number);
+  // A signal to itself concerns the cell, not the guest.
+  else if (number > 0 && !process.emit(signalName(number), signalName(number), number)) exit(128 + number);
   return true;
 }
 
-const inspectable = { [Symbol.for("nodejs.util.inspect.custom")]: () => ({ ...env }) };
-/** @type {object} */
-const env = new Proxy(Object.create(inspectable), {
-  get: (target, name) => (typeof name === "string" ? variable(name) : undefined) ?? target[name],
-  set: (_, name, value) => set(name, String(value)),
-  deleteProperty: (_, name) => set(name, undefined),
-  has: (_, name) => typeof name === "string" && variableNames().includes(name),
-  ownKeys: variableNames,
-  // An accessor, so that listing the names reads no value into the heap.
-  getOwnPropertyDescriptor: (_, name) =>
-    typeof name === "string" && variableNames().includes(name)
-      ? { get: () => variable(name), enumerable: true, configurable: true }
-      : undefined,
-});
+/** @type {(warning: string | Error, type?: any, code?: string) => void} */
+function emitWarning(warning, type, code) {
+  const options = typeof type === "object" && type ? type : { type, code };
+  /** @type {Error & { code?: string, detail?: string }} */
+  const error =
+    warning instanceof Error
+      ? warning
+      : Object.assign(new Error(toText(warning, "warning")), {
+          name: typeof options.type === "string" ? options.type : "Warning",
+          code: options.code,
+          detail: options.detail,
+        });
+  if (error.name === "DeprecationWarning" && process.noDeprecation) return;
+  queueMicrotask(() => {
+    const label = typeof error.code === "string" ? `[${error.code}] ` : "";
+    print(2, `${label}${error.name}: ${error.message}${error.detail ? `\n${error.detail}` : ""}`, true);
+    process.emit("warning", error);
+  });
+}
 
-/** @returns {string} */
-const cwd = () => directory ?? callerDirectory();
+/** @param {unknown} [file] */
+function loadEnvFile(file = ".env") {
+  const variables = require("./util.js").parseEnv(require("./fs.js").readFileSync(file, "utf8"));
+  for (const [name, value] of Object.entries(variables)) if (!(name in env)) env[name] = value;
+}
 
-/** @param {1 | 2} descriptor */
-const output = (descriptor) => ({
-  write: (/** @type {string | Uint8Array} */ data) => (print(descriptor, data), true),
-});
-
-module.exports = {
-  env,
-  cwd,
-  chdir: (/** @type {string} */ to) => void (directory = findDirectory(cwd(), to)),
-  exit: (code = 0) => exit(Number(code)),
+const members = {
+  title: "cellkeep",
+  version: `v${NODE_VERSION}`,
+  versions: { node: NODE_VERSION, cellkeep: op("process.version")() },
+  release: { name: "node" },
+  arch: op("os.arch")(),
   platform: "linux",
-  stdout: output(1),
-  stderr: output(2),
+  argv: ["node", "cell"],
+  argv0: "node",
+  execArgv: [],
+  // Scripts start it to run other scripts, so it is whichever Node is on the `PATH`.
+  execPath: "node",
+  features: {},
+  config: { variables: {} },
+  exitCode: undefined,
+  get env() {
+    return env;
+  },
+  set env(variables) {
+    if (variables === env) return;
+    for (const name of Object.keys(env)) if (!(name in variables)) delete env[name];
+    for (const [name, value] of Object.entries(variables)) if (env[name] !== value) env[name] = value;
+  },
+  get pid() {
+    return identity().pid;
+  },
+  get ppid() {
+    return identity().ppid;
+  },
+  get stdin() {
+    return stdio().stdin();
+  },
+  get stdout() {
+    return stdio().stdout;
+  },
+  get stderr() {
+    return stdio().stderr;
+  },
+  abort: () => exit(128 + signalNumber("SIGABRT")),
+  availableMemory: () => require("./os.js").freemem(),
+  binding() {
+    throw unsupported("process.binding()", "use the public node: modules");
+  },
+  /** @param {unknown} to */
+  chdir: (to) => void (chosen.directory = op("process.findDirectory")(chosen.directory, toText(to, "directory"))),
+  cpuUsage,
+  cwd,
+  dlopen() {
+    throw unsupported("A native addon", "run it in Node, with sh()");
+  },
+  emitWarning,
+  /** @param {unknown} [code] */
+  exit: (code) => exit(toInteger(Number(code ?? process.exitCode ?? 0), "code", -(2 ** 31), 2 ** 31 - 1)),
+  /** @param {string} name */
+  getBuiltinModule(name) {
+    const modules = require("./module.js");
+    return modules.isBuiltin(toText(name, "id")) ? modules.createRequire("/")(name) : undefined;
+  },
+  getegid: () => identity().egid,
+  geteuid: () => identity().euid,
+  getgid: () => identity().gid,
+  getgroups: () => [...new Set([...identity().groups, identity().egid])],
+  getuid: () => identity().uid,
+  hrtime,
+  kill,
+  loadEnvFile,
+  memoryUsage,
+  /** @type {(callback: Function, ...args: unknown[]) => void} */
+  nextTick(callback, ...args) {
+    toFunction(callback, "callback");
+    queueMicrotask(() => callback(...args));
+  },
+  umask,
+  uptime: () => elapsed() / 1000,
 };
+
+/** @type {any} */
+const process = Object.defineProperties(new EventEmitter(), {
+  ...Object.getOwnPropertyDescriptors(members),
+  [Symbol.toStringTag]: { value: "process", configurable: true },
+});
+
+module.exports = process;

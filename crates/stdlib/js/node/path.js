@@ -1,0 +1,3 @@
+// `node:path`.
+
+module.exports = require("../internal/system/paths.js").posix;
