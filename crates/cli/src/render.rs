@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
 use bytesize::ByteSize;
-use cellkeep_engine::{CellError, Variable};
-use cellkeep_lifecycle::{PadListing, PadStatus};
+use cellkeep_engine::{CellError, HistoryEntry, Variable};
+use cellkeep_lifecycle::{Findings, Forked, PadListing, PadStatus, Pruned, Rewound};
 
 /// An error's name and message, its line as typed with a caret, and its stack.
 pub(crate) fn error(error: &CellError, emphasis: Style) -> String {
@@ -57,8 +57,51 @@ pub(crate) fn pads(pads: &[PadListing]) -> String {
     let row = |pad: &PadListing| {
         let cells = pad.cell.unwrap_or_default().to_string();
         let (size, problem) = (ByteSize(pad.bytes).to_string(), pad.problem.clone().unwrap_or_default());
-        [pad.name.to_string(), pad.state.to_string(), cells, size, age(pad.modified_ms), problem]
+        [
+            pad.name.to_string(),
+            pad.state.to_string(),
+            cells,
+            size,
+            ByteSize(pad.budget_bytes).to_string(),
+            age(pad.modified_ms),
+            problem,
+        ]
     };
-    let heading = (!pads.is_empty()).then(|| ["NAME", "STATE", "CELLS", "SIZE", "AGE", ""].map(String::from));
+    let heading =
+        (!pads.is_empty()).then(|| ["NAME", "STATE", "CELLS", "SIZE", "HISTORY BUDGET", "AGE", ""].map(String::from));
     table(heading.into_iter().chain(pads.iter().map(row)))
+}
+
+pub(crate) fn history(entries: &[HistoryEntry]) -> String {
+    const CODE_CHARACTERS: usize = 80;
+    let row = |entry: &HistoryEntry| {
+        let mut words = entry.code.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+        let start: String = words.by_ref().take(CODE_CHARACTERS).collect();
+        let code = if words.next().is_some() { start + "…" } else { start };
+        [entry.cell.to_string(), entry.status.to_string(), age(entry.arrived_ms), code]
+    };
+    table(entries.iter().map(row))
+}
+
+pub(crate) fn rewound(Rewound { cell, ended_handles }: &Rewound) -> String {
+    let ended = if ended_handles.is_empty() { String::new() } else { format!("\nended: {}", ended_handles.join(", ")) };
+    format!("the variables are as after cell {cell}; files and other effects stay as they are{ended}")
+}
+
+pub(crate) fn forked(Forked { pad, cell }: &Forked) -> String {
+    format!("pad {pad} holds the state after cell {cell}")
+}
+
+pub(crate) fn findings(Findings { pads, jobs, problems }: &Findings) -> String {
+    let verdict = if problems.is_empty() { "all is whole".to_owned() } else { format!("problems: {}", problems.len()) };
+    [&problems[..], &[format!("pads: {pads}, jobs: {jobs}; {verdict}")]].concat().join("\n")
+}
+
+pub(crate) fn pruned(Pruned { pads, jobs, dry_run }: &Pruned) -> String {
+    let verb = if *dry_run { "would remove" } else { "removed" };
+    let lines =
+        pads.iter().map(|pad| format!("{verb} pad {pad}")).chain(jobs.iter().map(|job| format!("{verb} job {job}")));
+    Some(lines.collect::<Vec<_>>().join("\n"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("nothing is that old".to_owned())
 }

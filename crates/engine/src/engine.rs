@@ -44,13 +44,15 @@ pub struct Progress {
     cell: CellNumber,
     /// All that it has published, late output included.
     pub output: Extent,
+    has_ended: bool,
+    /// A cell that has ended lacks one only if it has expired.
     outcome: Option<Outcome>,
 }
 
 impl Progress {
     /// Whether the cell has its result.
     pub fn has_ended(&self) -> bool {
-        self.outcome.is_some()
+        self.has_ended
     }
 
     /// What it had published by its end, or has so far.
@@ -102,7 +104,7 @@ impl Engine {
     pub fn open(disk: Arc<dyn Disk>, folder: &Path, launcher: Arc<dyn GuestLauncher>) -> Result<Self, EngineError> {
         let pad = Pad::open(disk, folder, launcher)?;
         let output = pad.outputs.spool.reader();
-        let shared = Arc::new(Shared { pad: Mutex::new(pad), news: Condvar::new(), alarm: Alarm::new()? });
+        let shared = Arc::new(Shared { alarm: pad.alarm.clone(), pad: Mutex::new(pad), news: Condvar::new() });
         let driven = shared.clone();
         let driver = std::thread::Builder::new().name("engine".into()).spawn(move || driven.drive())?;
         Ok(Self { shared, output, driver: Mutex::new(Some(driver)) })
@@ -135,15 +137,19 @@ impl Engine {
         let mut pad = self.shared.pad.lock();
         loop {
             let has_ended = !pad.unsettled_cells().any(|unsettled| unsettled == cell);
-            let output = pad.journal.get::<Printed>(cell)?.unwrap_or_default().extent;
+            let printed = pad.journal.get::<Printed>(cell)?;
+            let output = printed.unwrap_or_default().extent;
             if has_ended {
-                let outcome = pad.journal.get(cell)?.ok_or(EngineError::NoSuchCell(cell))?;
-                return Ok(Progress { cell, output, outcome: Some(outcome) });
+                let outcome = pad.journal.get(cell)?;
+                if outcome.is_none() && printed.is_none() {
+                    return Err(pad.journal.ensure_kept(cell).err().unwrap_or(EngineError::NoSuchCell(cell)));
+                }
+                return Ok(Progress { cell, output, has_ended, outcome });
             }
             if seen.is_some_and(|seen| output.cursor > seen)
                 || deadline.is_some_and(|deadline| deadline <= Instant::now())
             {
-                return Ok(Progress { cell, output, outcome: None });
+                return Ok(Progress { cell, output, has_ended, outcome: None });
             }
             match deadline {
                 Some(deadline) => drop(self.shared.news.wait_until(&mut pad, deadline)),
@@ -160,6 +166,9 @@ impl Engine {
     /// The report of a cell that has come that far.
     pub fn report(&self, progress: Progress) -> Result<CellReport, EngineError> {
         let cell = progress.cell;
+        if progress.has_ended && progress.outcome.is_none() {
+            self.ensure_kept(cell)?;
+        }
         let mut replay = self.replay(cell, progress.own_output(), OutputCursor(0))?;
         let mut excerpts: [Excerpt; 2] = Default::default();
         while let Some(piece) = replay.next_piece(u64::MAX)? {
@@ -205,11 +214,6 @@ impl Engine {
         self.ask_live_guest(&mut pad, side::request("forget", &names, true)).map(drop)
     }
 
-    /// Returns the pad to its state after that cell, and gives the handles that this ended.
-    pub fn rewind(&self, cell: CellNumber) -> Result<Vec<String>, EngineError> {
-        self.change(|pad| pad.rewind(cell))
-    }
-
     /// What the pad is doing now.
     pub fn activity(&self) -> Activity {
         let pad = self.shared.pad.lock();
@@ -243,7 +247,7 @@ impl Engine {
     }
 
     /// Changes the pad, starts what can start, and lets the driver and the waiters see it.
-    fn change<T>(&self, change: impl FnOnce(&mut Pad) -> T) -> T {
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Pad) -> T) -> T {
         let mut pad = self.shared.pad.lock();
         let outcome = change(&mut pad);
         pad.dispatch();
@@ -287,6 +291,7 @@ impl Shared {
             let mut pad = self.pad.lock();
             pad.step();
             if pad.is_stopping && !pad.is_busy() {
+                pad.finish_compaction();
                 let was_marked = pad.journal.head.tree_mark.is_some();
                 pad.end_guest();
                 if was_marked {

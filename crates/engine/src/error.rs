@@ -10,6 +10,14 @@ pub enum EngineError {
     /// No cell has that number.
     #[error("the pad has no cell {0}")]
     NoSuchCell(CellNumber),
+    /// The cell is older than the pad's [`Retention`](crate::Retention) keeps.
+    #[error("cell {cell} has expired; the oldest that the pad keeps is cell {oldest_kept}")]
+    Expired {
+        /// The cell.
+        cell: CellNumber,
+        /// The first that has not expired.
+        oldest_kept: CellNumber,
+    },
     /// An id was sent again with other code.
     #[error("the id {id:?} belongs to cell {cell}, which has other code; use a new id")]
     IdTaken {

@@ -9,6 +9,7 @@ use cellkeep_disk::LogError;
 use cellkeep_protocol::paging::{self, CHUNK_BYTES};
 use cellkeep_protocol::{Control, Start, StreamTransport, ToGuest, Transport};
 use cellkeep_snapshot::{Checkpoint, CheckpointStore, ChunkReader};
+use parking_lot::Mutex;
 
 use crate::{EngineError, GuestBuild, GuestConnection, GuestLauncher, GuestProcess};
 
@@ -19,13 +20,21 @@ const _: () =
 #[derive(Debug)]
 pub(crate) struct HeapSource {
     reader: Box<dyn ChunkReader>,
-    checkpoint: Checkpoint,
+    checkpoint: Arc<Checkpoint>,
 }
 
 impl HeapSource {
     pub(crate) fn current(store: &dyn CheckpointStore) -> Self {
-        Self { reader: store.chunk_reader(), checkpoint: store.current() }
+        Self { reader: store.chunk_reader(), checkpoint: store.pin_current() }
     }
+}
+
+/// What the engine shares with the thread that answers a guest's faults.
+#[derive(Debug, Default)]
+struct Pager {
+    /// Empty while the thread is reading from it.
+    heap: Mutex<Option<HeapSource>>,
+    failure: OnceLock<LogError>,
 }
 
 /// Why a guest is no more.
@@ -43,7 +52,7 @@ pub(crate) struct Guest {
     pub(crate) readiness: Arc<OwnedFd>,
     control: StreamTransport<UnixStream>,
     process: Box<dyn GuestProcess>,
-    paging_failure: Arc<OnceLock<LogError>>,
+    pager: Arc<Pager>,
     pub(crate) tree_mark: String,
 }
 
@@ -62,13 +71,19 @@ impl Guest {
             messages: StreamTransport::initiate(messages)?,
             control: StreamTransport::initiate(control)?,
             process,
-            paging_failure: Arc::default(),
+            pager: Arc::default(),
             tree_mark,
         };
         guest.tell(&ToGuest::Hello(if heap.is_some() { Start::Wake } else { Start::Boot }));
-        let failure = guest.paging_failure.clone();
-        std::thread::Builder::new().name("pager".into()).spawn(move || serve_pages(&paging, heap, &failure))?;
+        *guest.pager.heap.lock() = heap;
+        let pager = guest.pager.clone();
+        std::thread::Builder::new().name("pager".into()).spawn(move || serve_pages(&paging, &pager))?;
         Ok(guest)
+    }
+
+    /// A chunk that the guest has not yet fetched cannot have changed, so any of its later checkpoints will do.
+    pub(crate) fn read_heap_from(&self, heap: HeapSource) {
+        *self.pager.heap.lock() = Some(heap);
     }
 
     pub(crate) fn pid(&self) -> u32 {
@@ -87,13 +102,12 @@ impl Guest {
 
     pub(crate) fn end(mut self) -> Death {
         let ending = self.process.end();
-        self.paging_failure.get().map_or(Death::Other(ending), |failure| Death::NoHeap(failure.to_string()))
+        self.pager.failure.get().map_or(Death::Other(ending), |failure| Death::NoHeap(failure.to_string()))
     }
 }
 
-/// Answers the guest's faults until it goes, or the store fails. A chunk that it has not yet
-/// fetched cannot have changed, so the checkpoint that it woke from stays the right one to read.
-fn serve_pages(mut socket: &UnixStream, mut heap: Option<HeapSource>, failure: &OnceLock<LogError>) -> io::Result<()> {
+/// Answers the guest's faults until it goes, or the store fails.
+fn serve_pages(mut socket: &UnixStream, pager: &Pager) -> io::Result<()> {
     let mut replies = BufWriter::with_capacity(CHUNK_BYTES + 8, socket);
     loop {
         let mut request = [0; 8];
@@ -104,11 +118,15 @@ fn serve_pages(mut socket: &UnixStream, mut heap: Option<HeapSource>, failure: &
                 sent = replies.write_all(&chunk.to_le_bytes()).and_then(|()| replies.write_all(bytes));
             }
         };
+        let mut heap = pager.heap.lock().take();
         if let Some(HeapSource { reader, checkpoint }) = &mut heap
-            && let Err(error) = reader.read(*checkpoint, paging::Request::from_bytes(request).0, &mut send)
+            && let Err(error) = reader.read(**checkpoint, paging::Request::from_bytes(request).0, &mut send)
         {
-            failure.get_or_init(|| error);
+            pager.failure.get_or_init(|| error);
             return Ok(());
+        }
+        if let Some(heap) = heap {
+            pager.heap.lock().get_or_insert(heap);
         }
         send(paging::END, &[]);
         sent.and_then(|()| replies.flush())?;

@@ -2,6 +2,7 @@
 //! tables, which commit together with the heap.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,10 +14,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
-use crate::{CellStatus, EngineError, GuestBuild};
+use crate::{CellStatus, EngineError, GuestBuild, Retention};
 
 const HEAD: Table = Table(0);
 const IDS: Table = Table(1);
+
+const REMOVED_WITH_A_CELL: [Table; 2] = [Arrival::TABLE, Outcome::TABLE];
 
 /// Ids are kept in this many lists, by their hash.
 const ID_LISTS: u128 = 1 << 20;
@@ -62,6 +65,8 @@ pub(crate) struct Outcome {
     pub(crate) parent: CellNumber,
     /// What its own checkpoint holds, if it has one.
     pub(crate) state: Option<State>,
+    /// [`Head::churn_bytes`] at its end.
+    pub(crate) churn_bytes: u64,
 }
 
 impl CellRecord for Outcome {
@@ -69,11 +74,15 @@ impl CellRecord for Outcome {
 }
 
 /// All of a cell's output so far, late output included.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Printed {
     pub(crate) extent: Extent,
     /// Whether a quota or the disk has ended it for good.
     pub(crate) has_ended: bool,
+    /// None of it is before this place in the output log.
+    pub(crate) from: Position,
+    /// For what a cell prints after it has expired: the latest cell at that time, with which this expires.
+    pub(crate) renewed_at: Option<CellNumber>,
 }
 
 impl CellRecord for Printed {
@@ -119,6 +128,33 @@ pub(crate) struct Head {
     pub(crate) tree_mark: Option<String>,
     /// The release's guest when the caller was last told that the pad runs on another.
     pub(crate) told_of_guest: Option<GuestBuild>,
+    /// How many guests in a row have died on waking from the current state.
+    pub(crate) failed_wakes: u32,
+    pub(crate) retention: Retention,
+    /// Every cell up to this one has expired. Its records stay until the next compaction.
+    pub(crate) expired_through: CellNumber,
+    /// Roughly all the bytes that the pad has ever written or freed, which bounds its garbage.
+    pub(crate) churn_bytes: u64,
+    pub(crate) compaction: LastCompaction,
+}
+
+impl Head {
+    pub(crate) fn read(store: &mut StoreReader, folder: &Path) -> Result<Self, LogError> {
+        Ok(decode(store.get(HEAD, 0)?, folder)?.unwrap_or_default())
+    }
+
+    pub(crate) fn has_expired(&self, cell: CellNumber, printed: &Printed) -> bool {
+        printed.renewed_at.unwrap_or(cell) <= self.expired_through
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct LastCompaction {
+    /// The pad's churn when it began.
+    pub(crate) churn_bytes: u64,
+    /// The part of that whose garbage it took away.
+    pub(crate) expired_churn_bytes: u64,
+    pub(crate) live_bytes: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -135,7 +171,7 @@ pub(crate) struct Journal {
     folder: PathBuf,
 }
 
-fn decode<T: DeserializeOwned>(bytes: Option<Vec<u8>>, folder: &Path) -> Result<Option<T>, LogError> {
+pub(crate) fn decode<T: DeserializeOwned>(bytes: Option<Vec<u8>>, folder: &Path) -> Result<Option<T>, LogError> {
     let damage = |_| Damage { path: state_folder(folder), offset: 0 }.into();
     bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damage)).transpose()
 }
@@ -153,6 +189,56 @@ impl Journal {
 
     pub(crate) fn put<T: CellRecord>(&mut self, cell: CellNumber, record: &T) {
         self.write(T::TABLE, cell.0, record);
+    }
+
+    pub(crate) fn remove<T: CellRecord>(&mut self, cell: CellNumber) {
+        self.store.put(T::TABLE, cell.0, None);
+    }
+
+    /// The cells that have a record of that kind.
+    pub(crate) fn cells<T: CellRecord>(&mut self) -> Result<Vec<CellNumber>, LogError> {
+        Ok(self.store.keys(T::TABLE, 0..u64::MAX)?.into_iter().map(CellNumber).collect())
+    }
+
+    /// A cell's output, unless that has expired.
+    pub(crate) fn printed(&mut self, cell: CellNumber) -> Result<Option<Printed>, LogError> {
+        Ok(self.get(cell)?.filter(|printed| !self.head.has_expired(cell, printed)))
+    }
+
+    /// The record that a cell's next output adds to.
+    pub(crate) fn printed_or_new(&mut self, cell: CellNumber) -> Result<Printed, LogError> {
+        let renewed_at = (cell <= self.head.expired_through).then_some(self.head.last_cell);
+        Ok(self.printed(cell)?.unwrap_or(Printed { from: self.head.output, renewed_at, ..Printed::default() }))
+    }
+
+    pub(crate) fn ensure_kept(&self, cell: CellNumber) -> Result<(), EngineError> {
+        let oldest_kept = CellNumber(self.head.expired_through.0 + 1);
+        if cell.0 == 0 || cell >= oldest_kept { Ok(()) } else { Err(EngineError::Expired { cell, oldest_kept }) }
+    }
+
+    /// Removes those cells' checkpoints and records, except for their output and their ids.
+    pub(crate) fn remove_cells(&mut self, cells: Range<u64>) -> Result<(), LogError> {
+        for table in REMOVED_WITH_A_CELL {
+            self.store.keys(table, cells.clone())?.into_iter().for_each(|key| self.store.put(table, key, None));
+        }
+        self.store.remove_labels(cells)
+    }
+
+    /// Makes a copy of a pad's journal a new pad's own. Its cell numbers go on, and its ids start afresh.
+    pub(crate) fn start_branch(&mut self, state: State, output: Position) -> Result<(), LogError> {
+        let Head { last_cell, retention, expired_through, churn_bytes, compaction, .. } = self.head;
+        self.head = Head {
+            last_cell,
+            settled_through: last_cell,
+            state,
+            output,
+            retention,
+            expired_through,
+            churn_bytes,
+            compaction,
+            ..Head::default()
+        };
+        self.store.clear(IDS)
     }
 
     /// Gives `id` to `cell`, or returns the cell that already has it.
@@ -204,13 +290,19 @@ pub struct PadSummary {
     pub guest: GuestBuild,
     /// The mark of processes that a crashed guest may have left: see [`cellkeep_process::end_marked`].
     pub tree_mark: Option<String>,
+    /// How much history it keeps.
+    pub retention: Retention,
 }
 
 impl PadSummary {
     /// Reads the pad in `folder` as of its last commit. It writes nothing, so an engine may have it open.
     pub fn read(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self, LogError> {
-        let head: Head =
-            decode(StoreReader::open(disk, &state_folder(folder))?.get(HEAD, 0)?, folder)?.unwrap_or_default();
-        Ok(Self { last_cell: head.last_cell, guest: head.state.guest, tree_mark: head.tree_mark })
+        let head = Head::read(&mut StoreReader::open(disk, &state_folder(folder))?, folder)?;
+        Ok(Self {
+            last_cell: head.last_cell,
+            guest: head.state.guest,
+            tree_mark: head.tree_mark,
+            retention: head.retention,
+        })
     }
 }

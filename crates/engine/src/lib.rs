@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod check;
 mod engine;
 mod error;
 mod excerpt;
 mod guest;
+mod history;
 mod journal;
 mod launcher;
 mod library;
@@ -15,8 +17,10 @@ mod side;
 
 pub use cellkeep_protocol::{Caller, CellError, CellNumber};
 
+pub use crate::check::check_pad;
 pub use crate::engine::{Activity, Engine, Progress, Variable};
 pub use crate::error::EngineError;
+pub use crate::history::{HistoryEntry, Retention};
 pub use crate::journal::PadSummary;
 pub use crate::launcher::{GuestBuild, GuestConnection, GuestLauncher, GuestProcess, launch_executable};
 pub use crate::library::GuestLibrary;

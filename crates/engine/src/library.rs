@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use cellkeep_disk::{Disk, LogError, RealDisk, ensure_folder};
+use cellkeep_disk::{Disk, LogError, RealDisk, ensure_folder, make_folder_atomically};
 use cellkeep_snapshot::StoreReader;
 use twox_hash::XxHash3_128;
 
@@ -20,7 +20,7 @@ use crate::{Engine, EngineError, GuestBuild, GuestConnection, GuestLauncher, lau
 
 const EXECUTABLE: &str = "cellkeep-guest";
 const BASE_IMAGE: &str = "base";
-const MARKER_PREFIX: &str = "guest-";
+pub(crate) const MARKER_PREFIX: &str = "guest-";
 
 /// Remembers each executable's hash under its inode and times, since hashing one takes longer than a wake.
 const KNOWN_FILES: &str = ".known";
@@ -34,8 +34,12 @@ pub struct GuestLibrary {
     current: GuestBuild,
 }
 
-fn build_of(executable: &[u8]) -> GuestBuild {
-    GuestBuild(format!("{:032x}", XxHash3_128::oneshot(executable)))
+fn hash_file(file: &mut impl io::Read) -> io::Result<GuestBuild> {
+    let (mut hasher, mut buffer) = (XxHash3_128::new(), vec![0; 64 << 10]);
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.write(&buffer[..count]);
+    }
+    Ok(GuestBuild(format!("{:032x}", hasher.finish_128())))
 }
 
 fn remove_if_there(path: &Path) -> Result<(), LogError> {
@@ -43,20 +47,6 @@ fn remove_if_there(path: &Path) -> Result<(), LogError> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(LogError::at(path)(error)),
         _ => Ok(()),
     }
-}
-
-/// Fills a folder under a hidden name and then renames it, so that it is whole or absent after any crash.
-fn make_atomically(folder: &Path, fill: impl FnOnce(&Path) -> Result<(), EngineError>) -> Result<(), EngineError> {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let draft = folder.with_file_name(format!(".new-{name}"));
-    let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    remove_if_there(&draft)?;
-    if !parent.exists() {
-        ensure_folder(&RealDisk, parent).map_err(LogError::at(parent))?;
-    }
-    RealDisk.create_folder(&draft).map_err(LogError::at(&draft))?;
-    fill(&draft).inspect_err(|_| drop(remove_if_there(&draft)))?;
-    Ok(RealDisk.rename(&draft, folder).and_then(|()| RealDisk.sync_folder(parent)).map_err(LogError::at(folder))?)
 }
 
 impl GuestLibrary {
@@ -82,11 +72,11 @@ impl GuestLibrary {
                 self.install()?;
             }
         }
-        make_atomically(folder, |draft| {
+        make_folder_atomically(&RealDisk, folder, |draft| {
             // Making the state's folder syncs this name too.
             let marker = draft.join(format!("{MARKER_PREFIX}{}", self.current));
             RealDisk.create(&marker).map_err(LogError::at(&marker))?;
-            Ok(self.base_image()?.fork(&state_folder(draft))?)
+            Ok::<_, EngineError>(self.base_image()?.fork(&state_folder(draft))?)
         })?;
         drop(lock);
         Ok(())
@@ -113,6 +103,19 @@ impl GuestLibrary {
         Ok(())
     }
 
+    /// Keeps every guest in the library at `folder` from being deleted until the result is dropped,
+    /// for the sake of a new pad that is not yet under its name.
+    pub fn hold(folder: &Path) -> Result<File, EngineError> {
+        Ok(lock(folder, File::lock_shared)?)
+    }
+
+    /// Verifies the copy of a guest in the library at `folder`.
+    pub fn check(folder: &Path, build: &GuestBuild) -> Result<(), EngineError> {
+        let path = folder.join(&build.0).join(EXECUTABLE);
+        let is_whole = File::open(&path).and_then(|mut file| hash_file(&mut file)).is_ok_and(|found| found == *build);
+        if is_whole { Ok(()) } else { Err(EngineError::Damaged(format!("{} is damaged or missing", path.display()))) }
+    }
+
     fn executable(&self, build: &GuestBuild) -> PathBuf {
         self.folder.join(&build.0).join(EXECUTABLE)
     }
@@ -129,12 +132,12 @@ impl GuestLibrary {
         }
         let base = self.folder.join(&self.current.0).join(BASE_IMAGE);
         remove_if_there(&base)?;
-        make_atomically(&base, |draft| Engine::create(Arc::new(RealDisk), draft, self))
+        make_folder_atomically(&RealDisk, &base, |draft| Engine::create(Arc::new(RealDisk), draft, self))
     }
 
     fn copy_current(&self) -> Result<(), EngineError> {
         let bytes = fs::read(&self.source).map_err(LogError::at(&self.source))?;
-        if build_of(&bytes) != self.current {
+        if hash_file(&mut &bytes[..])? != self.current {
             return Err(EngineError::Refused(format!("{} has just changed; try again", self.source.display())));
         }
         let (folder, target) = (self.folder.join(&self.current.0), self.executable(&self.current));
@@ -164,12 +167,7 @@ impl GuestLibrary {
         if let Ok(build) = fs::read_link(&memo) {
             return Ok(GuestBuild(build.to_string_lossy().into_owned()));
         }
-        let mut hasher = XxHash3_128::new();
-        let mut buffer = vec![0; 64 << 10];
-        while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {
-            hasher.write(&buffer[..count]);
-        }
-        let build = GuestBuild(format!("{:032x}", hasher.finish_128()));
+        let build = hash_file(&mut file)?;
         // Without the memo, the next call only hashes again.
         let _ = std::os::unix::fs::symlink(&build.0, memo);
         Ok(build)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cellkeep_protocol::CellNumber;
-use cellkeep_spool::{Channel, Extent, Spool, SpoolError, Stream};
+use cellkeep_spool::{Channel, Spool, SpoolError, Stream};
 
 use crate::EngineError;
 use crate::journal::{Arrival, Journal, Printed};
@@ -18,9 +18,9 @@ pub(crate) struct OutputFailure {
 
 #[derive(Debug, Default)]
 struct OpenChannel {
-    recorded: Extent,
+    /// As the journal has it, but for `has_ended`.
+    record: Printed,
     has_unpublished: bool,
-    has_ended: bool,
 }
 
 #[derive(Debug)]
@@ -38,7 +38,7 @@ impl Outputs {
             // A cell whose start was not durable never had its output published.
             for (Channel(cell), later) in spool.reader().published_since(journal.head.output)? {
                 if cell <= journal.head.last_cell.0 {
-                    let known: Printed = journal.get(CellNumber(cell))?.unwrap_or_default();
+                    let known = journal.printed_or_new(CellNumber(cell))?;
                     journal.put(CellNumber(cell), &Printed { extent: known.extent.through(later), ..known });
                     if cell <= journal.head.settled_through.0 {
                         journal.head.late_output.entry(CellNumber(cell)).or_insert(known.extent.cursor);
@@ -56,7 +56,7 @@ impl Outputs {
             self.open.entry(cell).or_default();
             self.check(cell, opened);
         }
-        if let Some(open) = self.open.get_mut(&cell).filter(|open| !open.has_ended) {
+        if let Some(open) = self.open.get_mut(&cell).filter(|open| !open.record.has_ended) {
             open.has_unpublished = true;
             let received = self.spool.receive(Channel(cell.0), stream, bytes);
             self.check(cell, received);
@@ -72,12 +72,13 @@ impl Outputs {
                 failed.push(cell);
             }
             let extent = self.spool.published(Channel(cell.0));
-            if extent.bytes > open.recorded.bytes {
+            if extent.bytes > open.record.extent.bytes {
                 if Some(cell) != running {
-                    journal.head.late_output.entry(cell).or_insert(open.recorded.cursor);
+                    journal.head.late_output.entry(cell).or_insert(open.record.extent.cursor);
                 }
-                open.recorded = extent;
-                journal.put(cell, &Printed { extent, has_ended: open.has_ended });
+                journal.head.churn_bytes += extent.bytes - open.record.extent.bytes;
+                open.record.extent = extent;
+                journal.put(cell, &open.record);
             }
         }
         journal.head.output = self.spool.committed().max(journal.head.output);
@@ -88,7 +89,7 @@ impl Outputs {
 
     /// Commits everything, unfinished lines too, and closes every channel.
     pub(crate) fn close_all(&mut self, journal: &mut Journal, running: Option<CellNumber>) {
-        let live: Vec<_> = self.open.iter().filter(|(_, open)| !open.has_ended).map(|(&cell, _)| cell).collect();
+        let live: Vec<_> = self.open.iter().filter(|(_, open)| !open.record.has_ended).map(|(&cell, _)| cell).collect();
         for cell in live {
             let before = self.spool.uncommitted_bytes();
             let ended = Stream::BOTH.into_iter().try_for_each(|stream| self.spool.end_line(Channel(cell.0), stream));
@@ -98,8 +99,8 @@ impl Outputs {
         self.publish(journal, running);
         for (cell, open) in std::mem::take(&mut self.open) {
             self.spool.close_channel(Channel(cell.0));
-            if open.has_ended && open.recorded.bytes > 0 {
-                journal.put(cell, &Printed { extent: open.recorded, has_ended: true });
+            if open.record.has_ended && open.record.extent.bytes > 0 {
+                journal.put(cell, &open.record);
             }
         }
     }
@@ -109,11 +110,11 @@ impl Outputs {
     }
 
     fn open_channel(&mut self, journal: &mut Journal, cell: CellNumber) -> Result<(), SpoolError> {
-        let Printed { extent, has_ended } = journal.get(cell)?.unwrap_or_default();
-        self.open.insert(cell, OpenChannel { recorded: extent, has_unpublished: false, has_ended });
+        let record = journal.printed_or_new(cell)?;
+        self.open.insert(cell, OpenChannel { record, has_unpublished: false });
         let quota_bytes =
             journal.get::<Arrival>(cell)?.map_or(cellkeep_spool::DEFAULT_QUOTA_BYTES, |arrival| arrival.quota_bytes);
-        self.spool.open_channel(Channel(cell.0), extent, quota_bytes);
+        self.spool.open_channel(Channel(cell.0), record.extent, quota_bytes);
         Ok(())
     }
 
@@ -124,7 +125,7 @@ impl Outputs {
     }
 
     fn fail(&mut self, cell: CellNumber, error: &SpoolError) {
-        if !std::mem::replace(&mut self.open.entry(cell).or_default().has_ended, true) {
+        if !std::mem::replace(&mut self.open.entry(cell).or_default().record.has_ended, true) {
             let is_quota = matches!(error, SpoolError::Quota(_));
             let reason = if is_quota { error.to_string() } else { format!("the output could not be stored: {error}") };
             self.failures.push(OutputFailure { cell, is_quota, reason });

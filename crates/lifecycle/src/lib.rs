@@ -7,11 +7,15 @@ mod names;
 mod pad;
 mod rendezvous;
 mod task;
+mod upkeep;
 mod wire;
 
 pub use crate::error::ClientError;
 pub use crate::home::{Executables, HOME_VARIABLE, Home};
 pub use crate::keeper::run_keeper_if_asked;
 pub use crate::names::{InvalidName, PadName, TaskId};
-pub use crate::pad::{CellEvent, Delivery, OutputEnd, OutputQuery, PadClient, PadListing, PadState, PadStatus};
+pub use crate::pad::{
+    CellEvent, Delivery, Forked, OutputEnd, OutputQuery, PadClient, PadListing, PadState, PadStatus, Rewound,
+};
 pub use crate::task::{Artifact, ArtifactFolder, ArtifactStore, Attempt, DEFAULT_ENV_PREFIX, InvalidAttempt, Task};
+pub use crate::upkeep::{Findings, Pruned};

@@ -2,7 +2,9 @@
 
 mod cells;
 mod exec;
+mod history;
 mod pads;
+mod upkeep;
 mod variables;
 
 use clap::Subcommand;
@@ -17,11 +19,15 @@ pub(crate) enum Command {
     Output(cells::Output),
     Vars(variables::Vars),
     Forget(variables::Forget),
-    Rewind(variables::Rewind),
+    History(history::History),
+    Rewind(history::Rewind),
+    Fork(history::Fork),
     Status(pads::Status),
     Stop(pads::Stop),
     Ls(pads::Ls),
     Rm(pads::Rm),
+    Check(upkeep::Check),
+    Prune(upkeep::Prune),
 }
 
 impl Command {
@@ -37,6 +43,10 @@ impl Command {
             Self::Status(command) => command.run(),
             Self::Stop(command) => command.run(),
             Self::Ls(command) => command.run(),
+            Self::History(command) => command.run(),
+            Self::Fork(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Prune(command) => command.run(),
             Self::Rm(command) => command.run(),
         }
     }

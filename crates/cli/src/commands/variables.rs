@@ -1,8 +1,7 @@
-//! Commands on a pad's state: `vars`, `forget` and `rewind`.
+//! Commands on a pad's state: `vars` and `forget`.
 
 use std::process::ExitCode;
 
-use cellkeep_engine::CellNumber;
 use clap::Args;
 use serde_json::json;
 
@@ -42,27 +41,6 @@ impl Forget {
     pub(crate) fn run(self) -> CommandResult {
         self.options.pad.client()?.forget(self.names.clone())?;
         terminal::print(self.options.json, &json!({ "forgotten": self.names }), |_| String::new())?;
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-/// Return the pad to its state after a cell
-#[derive(Debug, Args)]
-#[command(after_help = "Example:\n  cellkeep rewind 4")]
-pub(crate) struct Rewind {
-    /// The cell's number
-    cell: u64,
-    #[command(flatten)]
-    options: PadOptions,
-}
-
-impl Rewind {
-    pub(crate) fn run(self) -> CommandResult {
-        let ended = self.options.pad.client()?.rewind(CellNumber(self.cell))?;
-        terminal::print(self.options.json, &json!({ "cell": self.cell, "ended_handles": ended }), |_| {
-            let handles = if ended.is_empty() { String::new() } else { format!("\nended: {}", ended.join(", ")) };
-            format!("the variables are as after cell {}; files and other effects stay as they are{handles}", self.cell)
-        })?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -152,6 +152,12 @@ impl LogReader {
         self.folder.remove(number)
     }
 
+    /// Deletes the segments that end before `position`.
+    pub fn remove_segments_before(&mut self, position: Position) -> Result<(), LogError> {
+        let mut earlier = self.segments()?.into_iter().take_while(|&number| number < position.segment());
+        earlier.try_for_each(|number| self.remove_segment(number))
+    }
+
     /// Shrinks a segment that the writer has left to the given offsets. [`LogReader::part`] still
     /// finds those at their old positions, but the segment has no records any more.
     pub fn pack_segment(&mut self, number: u32, kept: Vec<Range<u64>>) -> Result<(), LogError> {

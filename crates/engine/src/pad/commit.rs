@@ -6,7 +6,7 @@ use cellkeep_disk::LogError;
 use cellkeep_protocol::{CellError, CellNumber, Ending, ToGuest};
 
 use super::{Active, Pad, Phase, Stop, Work};
-use crate::journal::{Outcome, Printed, State};
+use crate::journal::{Outcome, State};
 use crate::{CellStatus, EngineError};
 
 impl Stop {
@@ -38,7 +38,8 @@ impl Pad {
         self.outputs.close_all(&mut self.journal, running);
         self.stop_cells_whose_output_failed();
         self.handles = handles;
-        self.has_news = true;
+        (self.has_news, self.is_saving) = (true, false);
+        self.journal.head.churn_bytes += self.journal.store.take_churn_bytes();
 
         let committed =
             match self.active.take_if(|active| matches!(active.phase, Phase::Finished(_) | Phase::Answered(_))) {
@@ -61,6 +62,7 @@ impl Pad {
                         .is_ok()
                 }
             };
+        self.refresh_heap_source();
         if let Some(guest) = &mut self.guest {
             guest.tell(&ToGuest::Confirm { committed });
         }
@@ -76,7 +78,7 @@ impl Pad {
                 (status, None, Some(error))
             }
         };
-        self.live_cell = cell;
+        (self.live_cell, self.journal.head.failed_wakes) = (cell, 0);
         let mut notices = self.take_notices();
         let mut outcome = Outcome {
             result,
@@ -129,7 +131,7 @@ impl Pad {
 
     pub(super) fn blank_outcome(&mut self, cell: CellNumber, status: CellStatus) -> Outcome {
         // If the record is damaged, a reader of the output is told so.
-        let output = self.journal.get::<Printed>(cell).ok().flatten().unwrap_or_default().extent;
+        let output = self.journal.printed(cell).ok().flatten().unwrap_or_default().extent;
         let parent = self.journal.head.state.cell;
         Outcome {
             status,
@@ -141,6 +143,7 @@ impl Pad {
             output,
             parent,
             state: None,
+            churn_bytes: self.journal.head.churn_bytes,
         }
     }
 
@@ -150,6 +153,7 @@ impl Pad {
         let first_unsettled = self.unsettled_cells().next();
         self.journal.head.settled_through =
             first_unsettled.map_or(self.journal.head.last_cell, |first| CellNumber(first.0 - 1));
+        self.expire_by_count();
         (self.has_news, self.last_work_ended) = (true, Instant::now());
     }
 

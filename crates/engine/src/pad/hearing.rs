@@ -71,7 +71,10 @@ impl Pad {
 
     fn hear(&mut self, message: FromGuest) {
         match side::stage(&mut *self.journal.store, message) {
-            None | Some(FromGuest::Released(_) | FromGuest::Pages(_)) => self.note_save_progress(),
+            None | Some(FromGuest::Released(_) | FromGuest::Pages(_)) => {
+                self.is_saving = true;
+                self.note_save_progress();
+            }
             Some(FromGuest::Started) => self.start_clock(),
             Some(FromGuest::Output(cell, stream, bytes)) => {
                 let stream = if stream == cellkeep_protocol::Stream::Stdout { Stream::Stdout } else { Stream::Stderr };

@@ -1,16 +1,21 @@
 //! One pad's state machine. It never waits for its guest: [`Engine`](crate::Engine) calls
 //! [`Pad::step`] whenever the guest, a deadline or a caller has something for it.
 
+mod branching;
 mod commit;
 mod deadlines;
 mod hearing;
 mod intake;
 mod recovery;
+mod retention;
 
 use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cellkeep_disk::Disk;
+use cellkeep_process::Alarm;
 use cellkeep_protocol::{CellNumber, Ending, GuestRequest, Run};
 
 use crate::guest::Guest;
@@ -75,6 +80,13 @@ struct Active {
 
 #[derive(Debug)]
 pub(crate) struct Pad {
+    disk: Arc<dyn Disk>,
+    folder: PathBuf,
+    /// Wakes the thread that calls [`Pad::step`].
+    pub(crate) alarm: Alarm,
+    compactor: retention::Compactor,
+    /// Whether the guest has begun a save and not ended it.
+    is_saving: bool,
     pub(crate) journal: Journal,
     pub(crate) outputs: Outputs,
     pub(crate) launcher: Arc<dyn GuestLauncher>,
@@ -101,6 +113,7 @@ impl Pad {
         self.hear_guest();
         self.enforce_deadline();
         self.dispatch();
+        self.tend_store();
     }
 
     pub(crate) fn deadline(&self) -> Option<Instant> {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use cellkeep_disk::Disk;
 use cellkeep_protocol::{CellError, CellNumber};
-use cellkeep_snapshot::{CHUNK_BYTES, LogStore};
+use cellkeep_snapshot::LogStore;
 use cellkeep_spool::LogSpool;
 
 use super::commit::join_notices;
@@ -17,8 +17,8 @@ use crate::journal::{Journal, Outcome, output_folder, state_folder};
 use crate::outputs::Outputs;
 use crate::{CellStatus, EngineError, GuestLauncher};
 
-/// How far back a whole checkpoint is looked for, when the newest is damaged.
-const SEARCHED_CHECKPOINTS: usize = 100;
+/// One death may be bad luck.
+const SUSPECT_AFTER_WAKES: u32 = 2;
 
 impl Pad {
     pub(crate) fn open(
@@ -27,7 +27,7 @@ impl Pad {
         launcher: Arc<dyn GuestLauncher>,
     ) -> Result<Self, EngineError> {
         let store = LogStore::open(disk.clone(), &state_folder(folder))?;
-        let (spool, torn_output) = LogSpool::open(disk, &output_folder(folder))?;
+        let (spool, torn_output) = LogSpool::open(disk.clone(), &output_folder(folder))?;
         let torn = [store.torn_tail().cloned(), torn_output];
         let mut journal = Journal::open(Box::new(store), folder)?;
         if journal.head.state.guest.0.is_empty() {
@@ -38,6 +38,11 @@ impl Pad {
             return Err(EngineError::Damaged(format!("{reason}, and no earlier state can be had")));
         }
         let mut pad = Self {
+            disk,
+            folder: folder.to_owned(),
+            alarm: cellkeep_process::Alarm::new()?,
+            compactor: Default::default(),
+            is_saving: false,
             outputs: Outputs::recover(Box::new(spool), &mut journal)?,
             live_cell: journal.head.state.cell,
             journal,
@@ -104,6 +109,7 @@ impl Pad {
         let death = self.guest.take()?.end();
         self.sweep();
         self.handles.clear();
+        self.is_saving = false;
         let current = self.journal.store.current();
         self.journal.store.stage_checkpoint(current);
         let running = self.active_cell();
@@ -130,9 +136,16 @@ impl Pad {
             ));
             self.live_cell = self.journal.head.state.cell;
         }
-        let reason = match death {
-            Death::NoHeap(reason) => format!("{reason}; {}", self.what_can_be_had()),
-            Death::Other(ending) => format!("the guest died ({ending})"),
+        let is_failed_wake =
+            self.active.as_ref().is_some_and(|active| active.has_fresh_guest) && matches!(death, Death::Other(_));
+        self.journal.head.failed_wakes += u32::from(is_failed_wake);
+        let reason = match (death, self.journal.head.failed_wakes) {
+            (Death::NoHeap(reason), _) => format!("{reason}; {}", self.what_can_be_had()),
+            (Death::Other(ending), wakes @ SUSPECT_AFTER_WAKES..) => format!(
+                "the guest died ({ending}), as it has each of the last {wakes} times that it woke; if the cells are not the cause, {}",
+                self.what_can_be_had()
+            ),
+            (Death::Other(ending), _) => format!("the guest died ({ending})"),
         };
         let Some(Active { work, phase, stop, started, has_fresh_guest, .. }) = self.active.take() else {
             if !self.journal.head.state.handles.is_empty() {
@@ -168,42 +181,5 @@ impl Pad {
             }
         }
         self.has_news = true;
-    }
-
-    /// Names the newest cell whose whole checkpoint can be read.
-    fn what_can_be_had(&mut self) -> String {
-        let mut reader = self.journal.store.chunk_reader();
-        let all_chunks = 0..((64u64 << 30) / CHUNK_BYTES as u64) as u32;
-        let is_whole = |&cell: &u64| {
-            let checkpoint = self.journal.store.labelled(cell).ok().flatten();
-            checkpoint.is_some_and(|checkpoint| reader.read(checkpoint, all_chunks.clone(), &mut |_, _| ()).is_ok())
-        };
-        match (1..=self.journal.head.last_cell.0).rev().take(SEARCHED_CHECKPOINTS).find(is_whole) {
-            Some(cell) => format!("the state after cell {cell} is whole, and `cellkeep rewind {cell}` returns to it"),
-            None => "no recent state is whole, but the cells' code and output can still be read".to_owned(),
-        }
-    }
-
-    /// Returns the pad to its state after a cell, and gives the handles that this ended.
-    pub(crate) fn rewind(&mut self, cell: CellNumber) -> Result<Vec<String>, EngineError> {
-        if self.is_stopping {
-            return Err(EngineError::Stopped);
-        }
-        if let Some(running) = self.unsettled_cells().next() {
-            return Err(EngineError::Refused(format!("cell {running} is running; wait for it or cancel it first")));
-        }
-        let outcome: Outcome = self.journal.get(cell)?.ok_or(EngineError::NoSuchCell(cell))?;
-        let (Some(state), Some(checkpoint)) = (outcome.state, self.journal.store.labelled(cell.0)?) else {
-            let message =
-                format!("cell {cell} left no state of its own; it started from that of cell {}", outcome.parent);
-            return Err(EngineError::Refused(message));
-        };
-        let ended = self.handles.clone();
-        self.end_guest();
-        let before = std::mem::replace(&mut self.journal.head.state, state);
-        self.journal.store.stage_checkpoint(checkpoint);
-        let committed = self.journal.with_head().commit(None).inspect_err(|_| self.journal.head.state = before);
-        self.live_cell = self.journal.head.state.cell;
-        Ok(committed.map(|()| ended)?)
     }
 }

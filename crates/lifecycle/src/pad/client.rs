@@ -4,13 +4,15 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cellkeep_disk::{Disk, LogError, RealDisk};
-use cellkeep_engine::{CellNumber, CellReport, CellRequest, GuestLibrary, MAX_SOURCE_BYTES, PadSummary, Variable};
+use cellkeep_disk::{LogError, RealDisk};
+use cellkeep_engine::{
+    CellNumber, CellReport, CellRequest, GuestLibrary, HistoryEntry, MAX_SOURCE_BYTES, PadSummary, Variable,
+};
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Piece};
 use serde::de::DeserializeOwned;
 
-use super::{Call, CellEvent, Delivery, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Stopped};
+use super::{Call, CellEvent, Delivery, Forked, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::rendezvous::{Found, Seat};
 use crate::wire::{Connection, Reply, read_value};
 use crate::{Attempt, ClientError, Home, PadName};
@@ -123,9 +125,19 @@ impl PadClient {
         self.ask(Call::Forget(names))
     }
 
-    /// Returns the pad to its state after that cell, and gives the handles that this ended.
-    pub fn rewind(&mut self, cell: CellNumber) -> Result<Vec<String>, ClientError> {
+    /// The cells that have not expired, oldest first.
+    pub fn history(&mut self) -> Result<Vec<HistoryEntry>, ClientError> {
+        self.ask(Call::History)
+    }
+
+    /// Returns the pad's variables to their state after that cell.
+    pub fn rewind(&mut self, cell: CellNumber) -> Result<Rewound, ClientError> {
         self.ask(Call::Rewind(cell))
+    }
+
+    /// Makes a new, independent pad with the state after that cell, or else the latest.
+    pub fn fork(&mut self, new: PadName, at: Option<CellNumber>) -> Result<Forked, ClientError> {
+        self.ask(Call::Fork { new, at })
     }
 
     /// The pad's processes. This starts nothing.
@@ -154,14 +166,7 @@ impl PadClient {
     /// Stops the pad and deletes it, with any guest that only it needed.
     pub fn remove(&mut self) -> Result<(), ClientError> {
         self.ensure_exists()?;
-        self.while_asleep(|client, _| {
-            let (pads, folder) = (client.home.pads(), client.home.pad(&client.name));
-            // Renamed first, so that a crash cannot leave half a pad under its name.
-            let doomed = pads.join(format!(".old-{}", client.name));
-            let _ = RealDisk.remove(&doomed);
-            let removed = RealDisk.rename(&folder, &doomed).and_then(|()| RealDisk.sync_folder(&pads));
-            Ok(removed.and_then(|()| RealDisk.remove(&doomed)).map_err(LogError::at(&folder))?)
-        })?;
+        self.while_asleep(|client, _| client.home.delete_pad(&client.name))?;
         Ok(GuestLibrary::remove_unused(&self.home.guests(), &self.home.pads())?)
     }
 

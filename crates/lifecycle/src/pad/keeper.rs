@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cellkeep_disk::RealDisk;
-use cellkeep_engine::{Engine, GuestLibrary};
+use cellkeep_engine::{CellNumber, Engine, GuestLibrary, Retention};
 use cellkeep_process::Alarm;
 use parking_lot::{Condvar, Mutex};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -157,7 +157,20 @@ impl Keeper {
         if !folder.exists() {
             guests.create_pad(&folder)?;
         }
-        Ok(slot.insert(Arc::new(Engine::open(Arc::new(RealDisk), &folder, Arc::new(guests))?)).clone())
+        let engine = Engine::open(Arc::new(RealDisk), &folder, Arc::new(guests))?;
+        engine.set_retention(retention_from_environment(engine.retention())?);
+        Ok(slot.insert(Arc::new(engine)).clone())
+    }
+
+    pub(super) fn fork(&self, new: &PadName, at: Option<CellNumber>) -> Result<CellNumber, ClientError> {
+        let (engine, folder) = (self.engine(false)?, self.home.pad(new));
+        if folder.exists() {
+            return Err(ClientError::Refused(format!(
+                "there is already a pad named {new}; choose another name, or `cellkeep rm` it"
+            )));
+        }
+        let _guests = GuestLibrary::hold(&self.home.guests())?;
+        Ok(engine.fork(at, &folder)?)
     }
 
     /// Returns when to look again.
@@ -173,4 +186,19 @@ impl Keeper {
         attendance.is_closing |= due <= now;
         due.min(now + idle)
     }
+}
+
+/// A pad keeps what these variables last said, so a client without them cannot cut its history short.
+fn retention_from_environment(stored: Retention) -> Result<Retention, ClientError> {
+    fn read<T: std::str::FromStr>(name: &str, kind: &str) -> Result<Option<T>, ClientError> {
+        let parse = |text: String| {
+            text.parse().map_err(|_| ClientError::Refused(format!("{name} is {text:?}, which is not {kind}")))
+        };
+        std::env::var(name).ok().map(parse).transpose()
+    }
+    Ok(Retention {
+        cells: read("CELLKEEP_HISTORY_CELLS", "a count")?.unwrap_or(stored.cells),
+        budget_bytes: read("CELLKEEP_HISTORY_BUDGET", "a size like 1GiB")?
+            .map_or(stored.budget_bytes, |bytesize::ByteSize(bytes)| bytes),
+    })
 }

@@ -2,10 +2,11 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io};
 
 use cellkeep_disk::{Disk, LogError, RealDisk};
-use cellkeep_engine::CellNumber;
+use cellkeep_engine::{CellNumber, PadSummary, Retention};
 use serde::{Deserialize, Serialize};
 
 use super::{PadClient, PadState};
@@ -22,6 +23,10 @@ pub struct PadListing {
     pub cell: Option<CellNumber>,
     /// What its files take on disk, with each shared file counted by its share.
     pub bytes: u64,
+    /// How many cells of history it keeps.
+    pub history_cells: u64,
+    /// What that history may take, beyond its latest state.
+    pub budget_bytes: u64,
     /// When it was last written to, in milliseconds since 1970.
     pub modified_ms: u64,
     /// Why it cannot be read.
@@ -29,7 +34,7 @@ pub struct PadListing {
 }
 
 /// The bytes below `path`, and the latest time at which one of its own files was written.
-fn measure(path: &Path) -> (u64, u64) {
+pub(super) fn measure(path: &Path) -> (u64, u64) {
     // A file that goes while it is being counted takes no room.
     let Ok(stat) = path.symlink_metadata() else { return (0, 0) };
     if !stat.is_dir() {
@@ -41,8 +46,7 @@ fn measure(path: &Path) -> (u64, u64) {
 }
 
 impl Home {
-    /// Every pad, by name. This starts nothing.
-    pub fn list_pads(&self) -> Result<Vec<PadListing>, ClientError> {
+    pub(crate) fn pad_names(&self) -> Result<Vec<PadName>, ClientError> {
         let mut names: Vec<PadName> = match RealDisk.list(&self.pads()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             names => {
@@ -50,6 +54,11 @@ impl Home {
             }
         };
         names.sort();
+        Ok(names)
+    }
+
+    /// Every pad, by name. This starts nothing.
+    pub fn list_pads(&self) -> Result<Vec<PadListing>, ClientError> {
         let listing = |name: PadName| {
             let (bytes, modified_ms) = measure(&self.pad(&name));
             let (state, cell, problem) = match PadClient::new(self.clone(), name.clone()).status() {
@@ -57,8 +66,11 @@ impl Home {
                 Err(ClientError::NoSuchPad(_)) => return None,
                 Err(error) => (PadState::Asleep, None, Some(error.to_string())),
             };
-            Some(PadListing { name, state, cell, bytes, modified_ms, problem })
+            let summary = PadSummary::read(Arc::new(RealDisk), &self.pad(&name));
+            let Retention { cells: history_cells, budget_bytes } =
+                summary.map(|summary| summary.retention).unwrap_or_default();
+            Some(PadListing { history_cells, budget_bytes, name, state, cell, bytes, modified_ms, problem })
         };
-        Ok(names.into_iter().filter_map(listing).collect())
+        Ok(self.pad_names()?.into_iter().filter_map(listing).collect())
     }
 }

@@ -4,6 +4,7 @@ mod client;
 mod keeper;
 mod listing;
 mod serve;
+mod upkeep;
 
 use cellkeep_engine::{CellNumber, CellRequest};
 use cellkeep_process::ProcessId;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::client::PadClient;
 pub(crate) use self::keeper::keep;
 pub use self::listing::PadListing;
+use crate::PadName;
 
 pub(crate) const KIND: &str = "pad";
 
@@ -36,6 +38,11 @@ enum Call {
     Rewind(CellNumber),
     Status,
     Stop,
+    History,
+    Fork {
+        new: PadName,
+        at: Option<CellNumber>,
+    },
 }
 
 /// How a cell's result is waited for.
@@ -111,6 +118,24 @@ pub struct PadStatus {
     pub guest_pid: Option<u32>,
     /// What keeps it awake.
     pub handles: Vec<String>,
+}
+
+/// What a rewind did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rewound {
+    /// The cell whose state the pad holds now.
+    pub cell: CellNumber,
+    /// The live handles that it ended.
+    pub ended_handles: Vec<String>,
+}
+
+/// What a fork made.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Forked {
+    /// The new pad.
+    pub pad: PadName,
+    /// The cell whose state it holds.
+    pub cell: CellNumber,
 }
 
 /// The reply to [`Call::Stop`].

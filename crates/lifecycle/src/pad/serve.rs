@@ -9,7 +9,7 @@ use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Replay};
 
 use super::keeper::Keeper;
-use super::{Call, Delivery, OutputEnd, OutputQuery, PadState, PadStatus, Stopped};
+use super::{Call, Delivery, Forked, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::ClientError;
 use crate::wire::{Connection, Reply};
 
@@ -45,7 +45,11 @@ fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply,
             let cell = engine.submit(request, |cell| drop(client.send(&Reply::Accepted(cell))))?;
             deliver(&engine, client, cell, delivery, OutputCursor(0))?
         }
-        Call::Wait { cell, delivery, after } => deliver(&*keeper.engine(false)?, client, cell, delivery, after)?,
+        Call::Wait { cell, delivery, after } => {
+            let engine = keeper.engine(false)?;
+            engine.ensure_kept(cell)?;
+            deliver(&engine, client, cell, delivery, after)?
+        }
         Call::Output(query) => Reply::value(&send_output(&*keeper.engine(false)?, client, query)?),
         Call::Cancel(cell) => {
             let engine = keeper.engine(false)?;
@@ -55,7 +59,9 @@ fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply,
         }
         Call::Variables => Reply::value(&keeper.engine(false)?.variables()?),
         Call::Forget(names) => Reply::value(&keeper.engine(false)?.forget(&names)?),
-        Call::Rewind(cell) => Reply::value(&keeper.engine(false)?.rewind(cell)?),
+        Call::History => Reply::value(&keeper.engine(false)?.history()?),
+        Call::Rewind(cell) => Reply::value(&Rewound { cell, ended_handles: keeper.engine(false)?.rewind(cell)? }),
+        Call::Fork { new, at } => Reply::value(&Forked { cell: keeper.fork(&new, at)?, pad: new }),
         Call::Status => {
             let activity = keeper.engine(false)?.activity();
             Reply::value(&PadStatus {
@@ -106,6 +112,7 @@ fn deliver(
 }
 
 fn send_output(engine: &Engine, client: &mut Connection, query: OutputQuery) -> Result<OutputEnd, ClientError> {
+    engine.ensure_output_kept(query.cell)?;
     let mut progress = engine.watch(query.cell, None, Some(Duration::ZERO))?;
     let mut replay = engine.replay(query.cell, progress.output, query.after)?;
     let last = query.after.0.saturating_add(query.limit);

@@ -59,6 +59,12 @@ impl StoreReader {
         Ok(Findings { current, labels })
     }
 
+    /// [`StoreReader::fork`] for the store in `folder`, which works even if its newest commit is damaged.
+    pub fn fork_folder(disk: Arc<dyn Disk>, folder: &Path, target: &Path) -> Result<(), LogError> {
+        let log = LogReader::new(disk, folder, FORMAT);
+        log.fork(log.committed()?, target)
+    }
+
     /// Makes a store in `target` that shares this one's files. See [`LogReader::fork`].
     pub fn fork(&self, target: &Path) -> Result<(), LogError> {
         self.log.fork(self.end, target)

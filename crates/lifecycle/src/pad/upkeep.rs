@@ -1,0 +1,103 @@
+//! Looking after all the pads in a store: `check` and `prune`.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use cellkeep_disk::{DRAFT_PREFIX, Disk, RealDisk};
+use cellkeep_engine::{GuestLibrary, PadSummary, check_pad};
+
+use super::listing::measure;
+use super::{KIND, PadState};
+use crate::rendezvous::{Found, Seat};
+use crate::{ClientError, Home, PadName};
+
+/// Starts the name of a pad that is being deleted.
+pub(super) const DOOMED_PREFIX: &str = ".old-";
+
+/// A draft this old belongs to no live process.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+
+/// Whether that time, in milliseconds since 1970, is at least `age` ago.
+pub(crate) fn is_older(unix_ms: u64, age: Duration) -> bool {
+    (SystemTime::UNIX_EPOCH + Duration::from_millis(unix_ms)).elapsed().is_ok_and(|elapsed| elapsed >= age)
+}
+
+impl Home {
+    /// What is wrong with a pad's files and with its guest's copy. This starts nothing and writes nothing.
+    pub(crate) fn check_pad(&self, name: &PadName) -> Result<Vec<String>, ClientError> {
+        let (disk, folder): (Arc<dyn Disk>, _) = (Arc::new(RealDisk), self.pad(name));
+        if !folder.exists() {
+            return Err(ClientError::NoSuchPad(name.clone()));
+        }
+        let mut problems = check_pad(&disk, &folder);
+        if !problems.is_empty() {
+            let again = check_pad(&disk, &folder);
+            problems.retain(|problem| again.contains(problem));
+        }
+        let guest = PadSummary::read(disk, &folder).ok().map(|summary| summary.guest);
+        problems.extend(
+            guest.and_then(|build| GuestLibrary::check(&self.guests(), &build).err()).map(|error| error.to_string()),
+        );
+        Ok(problems)
+    }
+
+    /// Deletes the sleeping pads that have not been written to for `age`, and names them. With
+    /// `dry_run` it only names them.
+    pub(crate) fn prune_pads(
+        &self,
+        age: Duration,
+        only: Option<&PadName>,
+        dry_run: bool,
+    ) -> Result<Vec<PadName>, ClientError> {
+        let mut pruned = Vec::new();
+        for pad in self.list_pads()? {
+            let is_candidate = pad.state == PadState::Asleep
+                && is_older(pad.modified_ms, age)
+                && only.is_none_or(|name| *name == pad.name);
+            if is_candidate && (dry_run || self.delete_if_unused(&pad.name, age)?) {
+                pruned.push(pad.name);
+            }
+        }
+        if !dry_run && self.pads().exists() {
+            self.remove_leftovers();
+            GuestLibrary::remove_unused(&self.guests(), &self.pads())?;
+        }
+        Ok(pruned)
+    }
+
+    /// Looks again with the pad's seat taken, since it may have been woken after it was listed.
+    fn delete_if_unused(&self, name: &PadName, age: Duration) -> Result<bool, ClientError> {
+        let unreachable = |error: std::io::Error| ClientError::Unreachable(error.to_string());
+        let seat = Seat::new(self, KIND, name.as_str()).map_err(unreachable)?;
+        let Found::Vacancy(claim) = seat.find().map_err(unreachable)? else { return Ok(false) };
+        let is_unused = self.pad(name).exists() && is_older(measure(&self.pad(name)).1, age);
+        let deleted = if is_unused { self.delete_pad(name) } else { Ok(()) };
+        seat.vacate(claim);
+        deleted.map(|()| is_unused)
+    }
+
+    /// The caller holds the pad's seat.
+    pub(super) fn delete_pad(&self, name: &PadName) -> Result<(), ClientError> {
+        let (pads, folder) = (self.pads(), self.pad(name));
+        // Renamed first, so that a crash cannot leave half a pad under its name.
+        let doomed = pads.join(format!("{DOOMED_PREFIX}{name}"));
+        let _ = RealDisk.remove(&doomed);
+        let renamed = RealDisk.rename(&folder, &doomed).and_then(|()| RealDisk.sync_folder(&pads));
+        Ok(renamed.and_then(|()| RealDisk.remove(&doomed)).map_err(cellkeep_disk::LogError::at(&folder))?)
+    }
+
+    /// Removes what a crash left of pads that were being made or deleted. What stays is tried again next time.
+    fn remove_leftovers(&self) {
+        for name in RealDisk.list(&self.pads()).unwrap_or_default() {
+            let path = self.pads().join(&name);
+            let is_abandoned = || {
+                path.metadata()
+                    .and_then(|stat| stat.modified())
+                    .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+            };
+            if [DRAFT_PREFIX, DOOMED_PREFIX].iter().any(|prefix| name.starts_with(prefix)) && is_abandoned() {
+                let _ = RealDisk.remove(&path);
+            }
+        }
+    }
+}
