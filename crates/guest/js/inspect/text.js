@@ -8,6 +8,11 @@ const ASCII = /^[ -~]*$/;
 const NO_WIDTH = /[\p{Cc}\p{Cf}\p{Me}\p{Mn}]/u;
 const DOUBLE_WIDTH =
   /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\u303e\u3041-\ua4c6\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6b\uff01-\uff60\uffe0-\uffe6\u{20000}-\u{3fffd}]/u;
+// oxlint-disable-next-line no-control-regex
+const TERMINAL_ESCAPE = /\x1b\][^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g;
+
+/** @param {string} text */
+const withoutEscapes = (text) => text.replace(TERMINAL_ESCAPE, "");
 
 /**
  * @param {string} text
@@ -38,7 +43,7 @@ function quote(text) {
 function displayWidth(text) {
   if (ASCII.test(text)) return text.length;
   let width = 0;
-  for (const character of text.normalize("NFC"))
+  for (const character of withoutEscapes(text).normalize("NFC"))
     width += NO_WIDTH.test(character) ? 0 : DOUBLE_WIDTH.test(character) ? 2 : 1;
   return width;
 }
@@ -46,4 +51,4 @@ function displayWidth(text) {
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-module.exports = { counted, displayWidth, escape, quote };
+module.exports = { counted, displayWidth, escape, quote, withoutEscapes };

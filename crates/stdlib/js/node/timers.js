@@ -1,0 +1,3 @@
+// `node:timers`.
+
+module.exports = { ...require("cellkeep:timers").globals, promises: require("./timers/promises.js") };
