@@ -5,7 +5,7 @@ const { inspect } = require("./inspect.js");
 const { defineHidden } = require("./globals.js");
 const { LOST } = require("./ops.js");
 const { sourceOf } = require("./sources.js");
-const { messageOf, stackOf } = require("./stacks.js");
+const { hooks, messageOf, stackOf } = require("./stacks.js");
 
 /**
  * @typedef {object} CellError
@@ -93,11 +93,12 @@ function describe(thrown) {
     if (!isError(thrown)) return placed("Error", `a value that is not an Error was thrown: ${inspect(thrown)}`, []);
     const lines = String(stackOf(thrown)).split("\n");
     const frames = lines.slice(lines.findLastIndex((line) => !line.startsWith("    at ")) + 1);
-    return placed(
+    const error = placed(
       String(thrown.name),
       messageWithCauses(thrown),
       frames.map((frame) => frame.slice("    at ".length)),
     );
+    return error.name === "ReferenceError" ? { ...error, message: hooks.advise(error.message, error.excerpt) } : error;
   } catch {
     return placed("Error", "the thrown value cannot be shown, because reading it throws", []);
   }

@@ -25,6 +25,32 @@ export function compileCell(file: string, source: string): CompiledCell | Unpars
 export function locate(file: string, source: string, line: number, column: number): [number, number] | undefined;
 /** What may have been called, if a call failed at that place in a compiled cell. */
 export function callees(file: string, source: string, line: number, column: number): string[] | undefined;
+
+export type ModuleFlags = [isTypeScript: boolean, isEsModule: boolean, followsAwaits: boolean];
+export interface ModuleRequest {
+  specifier: string;
+  attributes: Record<string, string>;
+  imports: [local: string, imported: string | null][];
+  exports: [exported: string, imported: string | null][];
+  exportsAll: boolean;
+}
+/** See `ModuleScript` in `cellkeep-transform`. */
+export interface CompiledModule {
+  body: Function;
+  interface: { requests: ModuleRequest[]; locals: { name: string; isConstant: boolean }[]; isAsync: boolean } | null;
+  types: string[];
+}
+export function compileModule(file: string, source: string, flags: ModuleFlags): CompiledModule | Unparsed;
+/** Like `locate`. A file name must always come with the same source. */
+export function locateInModule(
+  file: string,
+  source: string,
+  line: number,
+  column: number,
+  flags: ModuleFlags,
+): [number, number] | undefined;
+/** Runs a script in the global scope. */
+export function evaluate(file: string, source: string): unknown;
 /** Whether any function that was compiled under that file name is left. */
 export function isFileInUse(file: string): boolean;
 

@@ -16,10 +16,12 @@ const errorToString = Error.prototype.toString;
 const nativeCapture = Error.captureStackTrace;
 const nativeStack = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(Error.prototype, "stack"));
 
-/** Lets a module loader map places in the files that it has compiled. */
+/** For a module loader to fill in. */
 const hooks = {
-  /** @type {(file: string, line: number, column: number) => [number, number] | undefined} */
-  locate: (_file, line, column) => [line, column],
+  /** @type {(file: string, line: number, column: number) => string} Where a place in a compiled file was typed. */
+  locate: (file, line, column) => `${file}:${line}:${column}`,
+  /** @type {(message: string, excerpt?: string) => string} Adds advice to the message of a cell's `ReferenceError`. */
+  advise: (message) => message,
 };
 
 /**
@@ -32,10 +34,9 @@ function rewriteFrame(line) {
   if (file === undefined || file.startsWith("cellkeep:")) return [];
   const cell = Number(CELL.exec(file)?.[1]);
   const source = sourceOf(cell);
-  const typed = cell
-    ? source && native.locate(fileOf(cell), source, Number(row), Number(column))
-    : hooks.locate(file, Number(row), Number(column));
-  const place = typed ? `${file}:${typed[0]}:${typed[1]}` : file;
+  const typed = source && native.locate(fileOf(cell), source, Number(row), Number(column));
+  const inCell = typed ? `${file}:${typed[0]}:${typed[1]}` : file;
+  const place = cell ? inCell : hooks.locate(file, Number(row), Number(column));
   return [name === "<anonymous>" ? `    at ${place}` : `    at ${name} (${place})`];
 }
 

@@ -6,7 +6,9 @@ use std::io::{self, Read, Write};
 use std::process::{Command, ExitCode, Stdio};
 
 use cellkeep_process::Child;
-use cellkeep_transform::{CellScript, CellTransform, OxcTransform, SourceMap};
+use cellkeep_transform::{
+    CellScript, CellTransform, ModuleOptions, OxcTransform, SourceMap, SyntaxError, transform_module,
+};
 
 use crate::host::Host;
 use crate::natives::Arguments;
@@ -31,9 +33,34 @@ pub(crate) struct Compiler {
     maps: RefCell<VecDeque<(String, SourceMap)>>,
 }
 
+/// What a source is.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Unit {
+    Cell,
+    Module(ModuleOptions),
+}
+
+impl Unit {
+    fn map(self, source: &str) -> Result<SourceMap, SyntaxError> {
+        match self {
+            Self::Cell => OxcTransform.transform(source).map(|script| script.map),
+            Self::Module(options) => transform_module(source, options).map(|script| script.map),
+        }
+    }
+
+    /// What tells a trial how to parse.
+    fn argument(self) -> &'static str {
+        match self {
+            Self::Cell => "cell",
+            Self::Module(ModuleOptions { is_typescript: true, .. }) => "ts",
+            Self::Module(_) => "js",
+        }
+    }
+}
+
 pub(crate) fn compile_cell(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     let (file, source) = (host.realm.text(&args[0])?, host.realm.text(&args[1])?);
-    if source.len() > SAFE_SOURCE_BYTES && overflows_the_stack(&source).unwrap_or(false) {
+    if too_deep(&source, Unit::Cell) {
         return host.realm.copy_in(record! { "problem": "the cell is nested too deeply to parse" });
     }
     match OxcTransform.transform(&source) {
@@ -44,40 +71,52 @@ pub(crate) fn compile_cell(host: &Host, args: Arguments<'_>) -> JsResult<Value> 
             host.realm.define(&compiled, "body", host.realm.evaluate(&file, code)?)?;
             Ok(compiled)
         }
-        Err(error) => {
-            let (line, column) = (error.location.line, error.location.column);
-            host.realm.copy_in(record! { "problem": error.message, "line": line, "column": column })
-        }
+        Err(error) => host.realm.copy_in(unparsed(error)),
     }
 }
 
+pub(crate) fn unparsed(SyntaxError { message, location }: SyntaxError) -> OpValue {
+    record! { "problem": message, "line": location.line, "column": location.column }
+}
+
 pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    ask_map(host, args, |map, line, column| {
-        map.locate(line, column).map(|place| OpValue::from_iter([place.line, place.column])).unwrap_or_default()
-    })
+    ask_map(host, args, Unit::Cell, place)
+}
+
+pub(crate) fn place(map: &SourceMap, line: u32, column: u32) -> OpValue {
+    map.locate(line, column).map(|place| OpValue::from_iter([place.line, place.column])).unwrap_or_default()
 }
 
 pub(crate) fn callees(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    ask_map(host, args, |map, line, column| OpValue::from_iter(map.callees(line, column)))
+    ask_map(host, args, Unit::Cell, |map, line, column| OpValue::from_iter(map.callees(line, column)))
 }
 
-/// Asks about a place, given as a cell's file name, its source, a line and a column.
-fn ask_map(host: &Host, args: Arguments<'_>, ask: fn(&SourceMap, u32, u32) -> OpValue) -> JsResult<Value> {
+/// Asks about a place, given as a file name, its source, a line and a column.
+pub(crate) fn ask_map(
+    host: &Host,
+    args: Arguments<'_>,
+    unit: Unit,
+    ask: fn(&SourceMap, u32, u32) -> OpValue,
+) -> JsResult<Value> {
     let file = host.realm.text(&args[0])?;
     let is_cached = host.compiler.maps.borrow().iter().any(|(known, _)| *known == file);
-    if !is_cached && let Ok(script) = OxcTransform.transform(&host.realm.text(&args[1])?) {
+    if !is_cached && let Ok(map) = unit.map(&host.realm.text(&args[1])?) {
         let mut maps = host.compiler.maps.borrow_mut();
         maps.truncate(CACHED_MAPS - 1);
-        maps.push_front((file.clone(), script.map));
+        maps.push_front((file.clone(), map));
     }
     let answer = |(_, map): &(String, SourceMap)| ask(map, args.number(2) as u32, args.number(3) as u32);
     let answer = host.compiler.maps.borrow().iter().find(|(known, _)| *known == file).map(answer);
     host.realm.copy_in(answer.unwrap_or_default())
 }
 
-fn overflows_the_stack(source: &str) -> io::Result<bool> {
+pub(crate) fn too_deep(source: &str, unit: Unit) -> bool {
+    source.len() > SAFE_SOURCE_BYTES && overflows_the_stack(source, unit).unwrap_or(false)
+}
+
+fn overflows_the_stack(source: &str, unit: Unit) -> io::Result<bool> {
     let mut command = Command::new("/proc/self/exe");
-    command.arg(TRIAL_ARGUMENT).stdin(Stdio::piped()).stderr(Stdio::null());
+    command.args([TRIAL_ARGUMENT, unit.argument()]).stdin(Stdio::piped()).stderr(Stdio::null());
     let mut trial = Child::spawn(&mut command, Vec::new())?;
     trial.process().stdin.take().ok_or(io::ErrorKind::BrokenPipe)?.write_all(source.as_bytes())?;
     Ok(!trial.process().wait()?.success())
@@ -85,10 +124,12 @@ fn overflows_the_stack(source: &str) -> io::Result<bool> {
 
 /// Transforms standard input, only to see whether the process survives.
 pub(crate) fn trial_main() -> io::Result<ExitCode> {
+    let unit = match std::env::args().nth(2).as_deref() {
+        Some("cell") => Unit::Cell,
+        language => Unit::Module(ModuleOptions { is_typescript: language == Some("ts"), ..ModuleOptions::default() }),
+    };
     let mut source = String::new();
     io::stdin().read_to_string(&mut source)?;
-    let trial = std::thread::Builder::new()
-        .stack_size(TRIAL_STACK_BYTES)
-        .spawn(move || drop(OxcTransform.transform(&source)))?;
+    let trial = std::thread::Builder::new().stack_size(TRIAL_STACK_BYTES).spawn(move || drop(unit.map(&source)))?;
     Ok(if trial.join().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

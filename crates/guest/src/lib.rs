@@ -6,6 +6,7 @@ mod handles;
 mod heap;
 mod host;
 mod link;
+mod modules;
 mod natives;
 mod ops;
 mod orders;

@@ -12,7 +12,7 @@ use crate::handles::Kind;
 use crate::host::Host;
 use crate::quickjs::{JsResult, Native, PromiseState, Value};
 use crate::tasks::Cause;
-use crate::{HandleId, OpError, compile, scripts};
+use crate::{HandleId, OpError, compile, modules, scripts};
 
 type NativeFunction = fn(&Host, Arguments<'_>) -> JsResult<Value>;
 
@@ -23,6 +23,9 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("compileCell", compile::compile_cell),
     ("locate", compile::locate),
     ("callees", compile::callees),
+    ("compileModule", modules::compile),
+    ("locateInModule", modules::locate),
+    ("evaluate", |host, args| host.realm.evaluate(&host.realm.text(&args[0])?, host.realm.text(&args[1])?)),
     ("isFileInUse", |host, args| Ok(Value::boolean(host.realm.is_file_in_use(&host.realm.text(&args[0])?)))),
     ("currentCell", |host, _| Ok(Value::number(host.tasks.current().0 as f64))),
     ("enterCell", enter_cell),

@@ -7,7 +7,7 @@ use crate::rewrite::RUNTIME;
 /// One statement's request for a module.
 #[derive(Debug)]
 pub(crate) struct Import<'s, 'a> {
-    specifier: &'s StringLiteral<'a>,
+    pub(crate) specifier: &'s StringLiteral<'a>,
     attributes: Option<&'s WithClause<'a>>,
     /// Each new pad variable, and the export that it takes, or `None` for the whole module.
     pub(crate) bindings: Vec<(String, Option<String>)>,
@@ -41,11 +41,15 @@ impl<'s, 'a> Import<'s, 'a> {
         Some(Self { specifier, attributes: attributes.as_deref(), bindings })
     }
 
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = (String, String)> {
+        (self.attributes.iter().flat_map(|clause| &clause.with_entries))
+            .map(|entry| (entry.key.as_arena_str().to_string(), entry.value.value.to_string()))
+    }
+
     /// The statement that loads the module and binds its names.
     pub(crate) fn to_script(&self) -> String {
-        let attributes: String = (self.attributes.iter().flat_map(|clause| &clause.with_entries))
-            .map(|entry| format!("{}:{},", quoted(&entry.key.as_arena_str()), quoted(&entry.value.value)))
-            .collect();
+        let attributes: String =
+            self.attributes().map(|(key, value)| format!("{}:{},", quoted(&key), quoted(&value))).collect();
         let bindings: String = (self.bindings.iter())
             .map(|(local, imported)| {
                 format!("[{},{}],", quoted(local), imported.as_deref().map_or("null".into(), quoted))

@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod awaits;
 mod callees;
 mod edits;
 mod imports;
+mod modules;
 mod namespaces;
 mod positions;
 mod rewrite;
@@ -12,6 +14,7 @@ mod typed;
 use oxc::allocator::Allocator;
 
 pub use crate::edits::{INSERTION_END, INSERTION_START};
+pub use crate::modules::{Interface, LocalExport, ModuleOptions, ModuleScript, Request, transform_module};
 pub use crate::positions::{Location, SourceMap};
 
 /// Turns cells into scripts. The same source must always give the same script.

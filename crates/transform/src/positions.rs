@@ -13,8 +13,6 @@ pub struct Location {
 }
 
 impl Location {
-    pub(crate) const START: Self = Self { line: 1, column: 1 };
-
     /// The place of a byte in `text`.
     pub(crate) fn of(text: &str, offset: usize) -> Self {
         let before = &text[..text.floor_char_boundary(offset)];
@@ -25,7 +23,7 @@ impl Location {
     }
 }
 
-/// Where each token of the code without types was typed, in order of that code.
+/// Where each token of the code without types was typed, in order of that code. Empty if the code is as typed.
 #[derive(Debug, Default)]
 pub(crate) struct Origins(pub(crate) Vec<(Location, Location)>);
 
@@ -33,7 +31,7 @@ impl Origins {
     pub(crate) fn typed_at(&self, stripped_code: &str, offset: usize) -> Location {
         let wanted = Location::of(stripped_code, offset);
         let following = self.0.partition_point(|&(stripped, _)| stripped <= wanted);
-        self.0.get(following.saturating_sub(1)).map_or(Location::START, |&(_, typed)| typed)
+        self.0.get(following.saturating_sub(1)).map_or(wanted, |&(_, typed)| typed)
     }
 }
 

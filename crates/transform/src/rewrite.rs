@@ -9,6 +9,7 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
 use oxc::span::GetSpan;
 
+use crate::awaits::FollowAwaits;
 use crate::edits::Edits;
 use crate::imports::Import;
 use crate::strip::{Stripped, check, parse};
@@ -21,7 +22,7 @@ pub(crate) const RUNTIME: &str = "__runtime";
 const LEFT_ALONE: [&str; 5] = ["undefined", "NaN", "Infinity", "arguments", "eval"];
 
 /// The object on which oxc's lowered decorators expect their helpers.
-const OXC_HELPERS: &str = "babelHelpers";
+pub(crate) const OXC_HELPERS: &str = "babelHelpers";
 
 pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edits, Names), SyntaxError> {
     let parsed = parse(allocator, &stripped.code, SourceType::mjs());
@@ -146,12 +147,6 @@ impl<'a> Rewriter<'_> {
         }
     }
 
-    fn wrapped(&mut self, before: &str, expression: &Expression<'a>, after: &str) {
-        self.edits.insert(expression.span().start, before);
-        self.visit_expression(expression);
-        self.edits.insert(expression.span().end, after);
-    }
-
     /// Visits a value for a pad variable. An anonymous function takes its name from a property
     /// in a literal, as it would have from the variable.
     fn value_for(&mut self, name: Option<&str>, value: &Expression<'a>) {
@@ -174,13 +169,6 @@ impl<'a> Rewriter<'_> {
         let outer = std::mem::replace(&mut self.place, place);
         visit(self);
         self.place = outer;
-    }
-
-    /// Checks, at the start of a block that an awaited rejection can enter, that the task may go on.
-    fn guard(&mut self, block: &BlockStatement<'a>) {
-        if self.place != Place::Function {
-            self.edits.insert(block.span.start + 1, &format!("{RUNTIME}.live();"));
-        }
     }
 
     /// Turns a declaration of pad variables into assignments, or into a target in a `for … in` or `for … of`.
@@ -251,10 +239,9 @@ impl<'a> Rewriter<'_> {
     }
 }
 
-fn is_for_await(statement: &Statement<'_>) -> bool {
-    match statement {
-        Statement::LabeledStatement(labelled) => is_for_await(&labelled.body),
-        other => matches!(other, Statement::ForOfStatement(each) if each.r#await),
+impl FollowAwaits<'_> for Rewriter<'_> {
+    fn edits(&mut self) -> &mut Edits {
+        &mut self.edits
     }
 }
 
@@ -376,35 +363,22 @@ impl<'a> Visit<'a> for Rewriter<'_> {
     }
 
     fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
-        self.edits.insert(awaited.span.start, &format!("{RUNTIME}.live("));
-        self.wrapped(&format!("{RUNTIME}.hold("), &awaited.argument, "))");
+        self.follow_await(awaited);
     }
 
     fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
-        let handler = statement.handler.as_ref().map(|handler| &handler.body);
-        handler.into_iter().chain(&statement.finalizer).for_each(|block| self.guard(block));
+        if self.place != Place::Function {
+            self.guard_handlers(statement);
+        }
         walk::walk_try_statement(self, statement);
     }
 
     fn visit_statement(&mut self, statement: &Statement<'a>) {
-        // The check after a `for await` goes outside its labels, which `continue` needs on the loop itself.
         let in_labels = std::mem::replace(&mut self.in_labels, matches!(statement, Statement::LabeledStatement(_)));
-        if in_labels || !is_for_await(statement) {
-            return walk::walk_statement(self, statement);
-        }
-        self.edits.insert(statement.span().start, "{");
-        walk::walk_statement(self, statement);
-        self.edits.insert(statement.span().end, &format!("{RUNTIME}.live()}}"));
+        self.follow_statement(statement, in_labels);
     }
 
     fn visit_for_of_statement(&mut self, each: &ForOfStatement<'a>) {
-        if !each.r#await {
-            return walk::walk_for_of_statement(self, each);
-        }
-        self.visit_for_statement_left(&each.left);
-        self.wrapped(&format!("{RUNTIME}.iterate("), &each.right, ")");
-        self.edits.insert(each.body.span().start, &format!("{{{RUNTIME}.live();"));
-        self.visit_statement(&each.body);
-        self.edits.insert(each.body.span().end, "}");
+        self.follow_for_of(each);
     }
 }

@@ -25,6 +25,14 @@ pub(crate) struct Stripped {
     pub(crate) enums: Vec<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UnusedImports {
+    /// An import that a cell does not use is for the next one.
+    Keep,
+    /// In a file it may name a type, so TypeScript drops it.
+    Remove,
+}
+
 pub(crate) fn parse<'a>(allocator: &'a Allocator, source: &'a str, language: SourceType) -> ParserReturn<'a> {
     let parse_regular_expression = language.is_typescript();
     let options =
@@ -51,7 +59,7 @@ pub(crate) fn strip_cell(allocator: &Allocator, source: &str) -> Result<Stripped
             && let [Statement::ExpressionStatement(statement)] = &parsed.program.body[..]
             && let Expression::ParenthesizedExpression(inner) = &statement.expression
             && !matches!(inner.expression, Expression::AssignmentExpression(_))
-            && let Ok(mut stripped) = strip(allocator, parsed.program)
+            && let Ok(mut stripped) = strip(allocator, parsed.program, UnusedImports::Keep)
         {
             for (_, typed) in stripped.origins.0.iter_mut().filter(|(_, typed)| typed.line == 1) {
                 typed.column = (typed.column - 1).max(1);
@@ -61,10 +69,14 @@ pub(crate) fn strip_cell(allocator: &Allocator, source: &str) -> Result<Stripped
     }
     let parsed = parse(allocator, &source, SourceType::ts());
     check(&parsed.diagnostics, |offset| Location::of(&source, offset))?;
-    strip(allocator, parsed.program)
+    strip(allocator, parsed.program, UnusedImports::Keep)
 }
 
-fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Stripped, SyntaxError> {
+pub(crate) fn strip<'a>(
+    allocator: &'a Allocator,
+    mut program: Program<'a>,
+    unused: UnusedImports,
+) -> Result<Stripped, SyntaxError> {
     let (has_result, enums) = (ends_in_expression(&program), enum_names(&program));
     program.hashbang = None;
     let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
@@ -72,8 +84,7 @@ fn strip<'a>(allocator: &'a Allocator, mut program: Program<'a>) -> Result<Strip
     let mutable_exports = MutableExports::find(&program, &scoping);
 
     let mut options = TransformOptions::default();
-    // An import that this cell does not use is for the next one.
-    options.typescript.only_remove_type_imports = true;
+    options.typescript.only_remove_type_imports = unused == UnusedImports::Keep;
     options.decorator.legacy = true;
     options.helper_loader.mode = HelperLoaderMode::External;
     let path = Path::new("cell.ts");
