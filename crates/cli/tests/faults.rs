@@ -22,7 +22,10 @@ fn process(sandbox: &Sandbox, field: &str) -> cellkeep_process::ProcessId {
 
 #[track_caller]
 fn assert_notice(report: &Value, part: &str) {
-    assert!(report["notice"].as_str().is_some_and(|notice| notice.starts_with("[scratchpad]") && notice.contains(part)), "{report:#}");
+    assert!(
+        report["notice"].as_str().is_some_and(|notice| notice.starts_with("[scratchpad]") && notice.contains(part)),
+        "{report:#}"
+    );
 }
 
 #[test]
@@ -38,7 +41,11 @@ fn fault_cases() {
 #[test]
 fn cancel_and_ctrl_c_stop_awaiting_and_spinning_cells_alike() {
     let sandbox = sandbox!();
-    for (cell, (code, by_signal)) in [(FOR_EVER, false), (FOR_EVER, true), ("for (;;);", false), ("/(a+)+b/.test('a'.repeat(99))", true)].into_iter().enumerate() {
+    for (cell, (code, by_signal)) in
+        [(FOR_EVER, false), (FOR_EVER, true), ("for (;;);", false), ("/(a+)+b/.test('a'.repeat(99))", true)]
+            .into_iter()
+            .enumerate()
+    {
         let client = started(&sandbox, &format!("var bound = {cell}; try {{ {code} }} finally {{ bound = -1 }}"));
         if by_signal {
             client.id().signal(Signal::INT);
@@ -58,10 +65,15 @@ fn killing_a_client_changes_nothing_and_a_queued_cell_can_be_cancelled() {
     let client = started(&sandbox, FOR_EVER);
     client.id().signal(Signal::KILL);
     assert_eq!(client.finish().0.signal(), Some(9));
-    ["var second = 2", "var third = 3"].iter().for_each(|code| assert_eq!(sandbox.cell(code, &["--detach"])["status"], "running"));
+    ["var second = 2", "var third = 3"]
+        .iter()
+        .for_each(|code| assert_eq!(sandbox.cell(code, &["--detach"])["status"], "running"));
     assert_eq!(sandbox.json(&["status"])["cell"], 1);
     assert_eq!(sandbox.json(&["vars"]), json!([]));
-    assert_eq!([sandbox.json(&["cancel", "2"]), sandbox.json(&["cancel"])], [json!({ "cancelled": 2 }), json!({ "cancelled": 1 })]);
+    assert_eq!(
+        [sandbox.json(&["cancel", "2"]), sandbox.json(&["cancel"])],
+        [json!({ "cancelled": 2 }), json!({ "cancelled": 1 })]
+    );
     assert_eq!(sandbox.json(&["wait", "3"])["status"], "ok");
     assert_eq!(sandbox.json(&["cancel", "3"]), json!({ "cancelled": null }));
     assert_eq!(sandbox.ok("[typeof second, third]"), "[ 'undefined', 3 ]");
@@ -80,7 +92,10 @@ fn a_death_in_mid_cell_costs_that_cell_and_queued_ones_are_reported() {
         assert_eq!(client.finish().0.code(), Some(1));
 
         let again = sandbox.cell(&code, &["--id", "victim"]);
-        assert_eq!(json!([again["cell"], again["status"], again["saved"], again["stdout"]]), json!([2, "crashed", false, "started\n"]));
+        assert_eq!(
+            json!([again["cell"], again["status"], again["saved"], again["stdout"]]),
+            json!([2, "crashed", false, "started\n"])
+        );
         let queued = sandbox.json(&["wait", "3"]);
         assert_eq!(queued["status"], queued_status);
         let next = if queued_status == "ok" { queued } else { sandbox.cell("n", &[]) };
@@ -96,7 +111,8 @@ fn a_timer_that_spins_between_cells_makes_way() {
     for (spin, notice) in [("for (;;);", "cell 2 was stopped"), ("new Array(4e9).join('')", "was killed")] {
         let sandbox = sandbox!();
         sandbox.ok("const kept = 1");
-        sandbox.ok(&format!("setInterval(() => {{ console.log('spinning'); setTimeout(() => {{ {spin} }}, 1) }}, 5); 0"));
+        sandbox
+            .ok(&format!("setInterval(() => {{ console.log('spinning'); setTimeout(() => {{ {spin} }}, 1) }}, 5); 0"));
         until("it is about to spin", || sandbox.said(&["output", "2"]).1.contains("spinning"));
         let report = sandbox.cell("kept", &[]);
         assert_eq!(report["result"], "1");
@@ -122,7 +138,9 @@ fn what_timers_change_is_saved_by_itself_on_stop_and_on_sigterm() {
         let sandbox = sandbox!();
         sandbox.ok("let n = 0; setInterval(() => {}, 1e6); setTimeout(() => console.log(n = 7), 20); 0");
         until("the timer has fired", || sandbox.said(&["output", "1"]).1 == "7\n");
-        until("status has caught up", || sandbox.json(&["status"])["handles"] == json!(["interval of 1000000 ms (cell 1)"]));
+        until("status has caught up", || {
+            sandbox.json(&["status"])["handles"] == json!(["interval of 1000000 ms (cell 1)"])
+        });
         match ending {
             "crash" => {
                 until("the change is saved", || sandbox.json(&["vars"])[0]["preview"] == "7");
@@ -155,9 +173,17 @@ fn source_that_is_too_long_or_too_deep_is_an_error_that_keeps_the_guest() {
     sandbox.ok("1");
     let guest = process(&sandbox, "guest_pid");
     let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(200_000), close.repeat(200_000));
-    for (code, cause) in [("é".repeat(3 << 20), "4 MiB"), (nested("(", ")"), "too deeply"), (nested("[", ""), "too deeply"), (nested("a=>", ""), "too deeply")] {
+    for (code, cause) in [
+        ("é".repeat(3 << 20), "4 MiB"),
+        (nested("(", ")"), "too deeply"),
+        (nested("[", ""), "too deeply"),
+        (nested("a=>", ""), "too deeply"),
+    ] {
         let report = sandbox.cell(&code, &[]);
-        assert!(report["status"] == "error" && report["error"]["message"].as_str().unwrap().contains(cause), "{report:.500}");
+        assert!(
+            report["status"] == "error" && report["error"]["message"].as_str().unwrap().contains(cause),
+            "{report:.500}"
+        );
     }
     // The longest sources that are parsed without a trial.
     for opening in ["(", "[", "{", "!", "`${", "a=>", "a?.[", "<T>"] {
@@ -184,7 +210,10 @@ fn a_full_disk_costs_the_save_and_the_pad_goes_on_once_there_is_room() {
     assert_notice(&report, "File too large");
     assert_eq!(sandbox.cell("console.log('lost')", &[])["error"]["name"], "OutputError");
     let refused = sandbox.cell("fs.writeFileSync('effect', '')", &[]);
-    assert!(refused["error"]["message"].as_str().unwrap().contains("could not be recorded") && !sandbox.path("effect").exists());
+    assert!(
+        refused["error"]["message"].as_str().unwrap().contains("could not be recorded")
+            && !sandbox.path("effect").exists()
+    );
 
     allow_files_of(None);
     assert_eq!(sandbox.ok("console.log('room'); n += 10"), "12");

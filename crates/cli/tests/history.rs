@@ -49,7 +49,13 @@ fn an_expired_cell_says_so_and_its_id_never_runs_again() {
     (0..8).for_each(|_| drop(sandbox.ok(&format!("var noise = {NOISE}"))));
     assert_eq!(kept_cells(&sandbox), [7, 8, 9]);
     sandbox.run(&["stop"]);
-    for arguments in [&["wait", "1"][..], &["output", "1"], &["rewind", "6"], &["fork", "f", "--at", "6"], &["exec", "--id", "once", first]] {
+    for arguments in [
+        &["wait", "1"][..],
+        &["output", "1"],
+        &["rewind", "6"],
+        &["fork", "f", "--at", "6"],
+        &["exec", "--id", "once", first],
+    ] {
         let (exit, said) = sandbox.said(arguments);
         assert!(exit == 2 && said.contains("expired") && said.contains("cell 7"), "{arguments:?}: {said}");
     }
@@ -60,7 +66,9 @@ fn an_expired_cell_says_so_and_its_id_never_runs_again() {
 #[test]
 fn a_pad_shrinks_once_what_it_dropped_has_expired_and_its_fork_stays_whole() {
     let sandbox = keeping("CELLKEEP_HISTORY_CELLS", "4");
-    sandbox.ok(&format!("let big = [{NOISE}, {NOISE}]; const kept = 'small'; for (let i = 0; i < 7e3; i++) console.log('x'.repeat(999))"));
+    sandbox.ok(&format!(
+        "let big = [{NOISE}, {NOISE}]; const kept = 'small'; for (let i = 0; i < 7e3; i++) console.log('x'.repeat(999))"
+    ));
     let sum = sandbox.ok("big[1].reduce((a, b) => a + b)");
     sandbox.run(&["fork", "zz"]);
     assert!(pad_bytes(&sandbox) > 10 << 20);
@@ -76,7 +84,8 @@ fn a_pad_shrinks_once_what_it_dropped_has_expired_and_its_fork_stays_whole() {
 #[test]
 fn a_woken_guest_still_gets_old_pages_after_they_were_packed() {
     let sandbox = keeping("CELLKEEP_HISTORY_CELLS", "1");
-    let sum = sandbox.ok(&format!("let big = [{NOISE}, {NOISE}]; const cold = {NOISE}.slice(0, 1e5); cold.reduce((a, b) => a + b)"));
+    let sum = sandbox
+        .ok(&format!("let big = [{NOISE}, {NOISE}]; const cold = {NOISE}.slice(0, 1e5); cold.reduce((a, b) => a + b)"));
     sandbox.crash(&[]);
     sandbox.ok("big = null");
     (0..8).for_each(|_| drop(sandbox.ok("1")));
@@ -109,7 +118,11 @@ fn check_names_damage_and_the_newest_whole_cell() {
         fs::write(file, bytes).unwrap();
     }
     let (exit, said) = sandbox.said(&["check"]);
-    assert!(exit == 2 && ["damaged", "rewind 1", "state after cell 2", "output of cell 1"].iter().all(|part| said.contains(part)), "{said}");
+    assert!(
+        exit == 2
+            && ["damaged", "rewind 1", "state after cell 2", "output of cell 1"].iter().all(|part| said.contains(part)),
+        "{said}"
+    );
     assert_eq!(sandbox.processes(), []);
 }
 
@@ -117,7 +130,7 @@ fn check_names_damage_and_the_newest_whole_cell() {
 fn a_guest_that_dies_at_every_wake_names_a_cell_to_rewind_to() {
     let sandbox = sandbox!();
     sandbox.ok("const early = 1");
-    sandbox.ok("Map.prototype.set = () => new Array(4e9).join('')");
+    sandbox.ok("sh`sleep 1000`.catch(() => new Array(4e9).join('')); 0");
     sandbox.crash(&[]);
     let notice = || sandbox.cell("early", &["--timeout", "50ms"])["notice"].as_str().unwrap().to_owned();
     assert!(!notice().contains("rewind"));

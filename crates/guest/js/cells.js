@@ -6,6 +6,7 @@ const { inspect } = require("./inspect.js");
 const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
 const sources = require("./sources.js");
+const { SturdyWeakRef, each } = require("./sturdy.js");
 const { hold, iterate, live, then } = require("./tasks.js");
 
 /**
@@ -16,8 +17,6 @@ const { hold, iterate, live, then } = require("./tasks.js");
  * @property {WeakRef<Function>} [onEnd] It is collected if nothing can ever resume the cell.
  * @property {{ value: unknown } | { thrown: unknown } | { error: import("./errors.js").CellError }} [ending]
  */
-
-const NativeWeakRef = WeakRef;
 
 /** @type {Running | undefined} */
 let running;
@@ -67,7 +66,7 @@ function start(cell, source, hasWoken) {
     }
   };
   try {
-    for (const prepare of beforeEachCell) prepare();
+    each(beforeEachCell, (prepare) => prepare());
     if (hasWoken) loseHandles();
     sources.remember(cell, source);
     const file = sources.fileOf(cell);
@@ -79,7 +78,7 @@ function start(cell, source, hasWoken) {
     }
     pad.expect(compiled);
     const { body } = compiled;
-    state.onEnd = new NativeWeakRef(succeed);
+    state.onEnd = new SturdyWeakRef(succeed);
     then(body(pad.variables, runtime), succeed, fail);
   } catch (thrown) {
     fail(thrown);
@@ -95,10 +94,12 @@ function poll(canGoOn, allocationFailed) {
   const { cell, ending, onEnd } = /** @type {Running} */ (running);
   if (!ending) return canGoOn && onEnd?.deref() ? undefined : { hopeless: true };
   if ("error" in ending) return ending;
-  // With no memory left for an error, QuickJS throws `null`.
   /** @param {unknown} thrown */
-  const failure = (thrown) =>
-    allocationFailed && thrown === null ? { outOfMemory: true } : { error: errors.describe(thrown) };
+  const failure = (thrown) => {
+    const error = errors.describe(thrown);
+    // QuickJS's own error comes this way out of a promise's executor, and with no memory left for one it throws `null`.
+    return allocationFailed && (thrown === null || error.name === "InternalError") ? { outOfMemory: true } : { error };
+  };
   if ("thrown" in ending) return failure(ending.thrown);
   if (native.promiseState(ending.value) && native.isWaiting(cell)) return undefined;
   try {

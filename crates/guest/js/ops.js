@@ -1,6 +1,7 @@
 // Ops, and the callbacks that wait on handles.
 
 const native = require("cellkeep:native");
+const { SturdyMap, each } = require("./sturdy.js");
 
 /**
  * @typedef {object} Waiter
@@ -11,7 +12,7 @@ const native = require("cellkeep:native");
 
 const NativePromise = Promise;
 /** @type {Map<number, Waiter>} */
-const waiters = new Map();
+let waiters = new SturdyMap();
 
 /** The `code` of the error for an operation that did not survive its guest. */
 const LOST = "ERR_HANDLE_LOST";
@@ -78,20 +79,20 @@ function callBack(id, succeeded, value) {
 
 /** @param {number[]} ids */
 function forgetHandles(ids) {
-  for (const id of ids) waiters.delete(id);
+  each(ids, (id) => waiters.delete(id));
 }
 
 /** Tells all that waited in an earlier guest that its handle is gone. */
 function loseHandles() {
   const current = native.currentCell();
-  const all = [...waiters.values()];
-  waiters.clear();
-  for (const { cell, lost } of all) {
+  const all = waiters;
+  waiters = new SturdyMap();
+  all.forEach(({ cell, lost }) => {
     if (lost && native.enterCell(cell)) {
       const message = `an operation that cell ${cell} started was lost when the pad last slept or crashed`;
       lost(Object.assign(new Error(message), { code: LOST }));
     }
-  }
+  });
   native.enterCell(current);
 }
 

@@ -1,23 +1,27 @@
 // A pad's variables, and what an assignment to a name that it lacks does.
 
 const native = require("cellkeep:native");
+const { SturdySet, each } = require("./sturdy.js");
 
 const { defineProperty, getOwnPropertyNames, hasOwn } = Object;
-const NativeSet = Set;
 
 /** Each own property is a variable. One that was imported is an accessor, so that it stays live. */
 const variables = native.newPad();
 
 /** @type {Set<string>} */
-let builtIns = new Set();
+const builtIns = new SturdySet();
 /** @type {Set<string>} What the running cell declares. */
-let declared = new Set();
+const declared = new SturdySet();
 /** @type {Set<string>} What the running cell assigns to at its top level. */
-let assigned = new Set();
+const assigned = new SturdySet();
 
-function noteBuiltIns() {
-  builtIns = new Set(getOwnPropertyNames(globalThis));
+/** @type {(set: Set<string>, names: string[]) => void} */
+function refill(set, names) {
+  set.clear();
+  each(names, (name) => set.add(name));
 }
+
+const noteBuiltIns = () => refill(builtIns, getOwnPropertyNames(globalThis));
 
 /**
  * @param {string} name
@@ -39,9 +43,9 @@ function defineLive(name, get) {
 
 /** @param {import("cellkeep:native").Names} names */
 function expect(names) {
-  declared = new NativeSet(names.declared);
-  assigned = new NativeSet(names.assigned);
-  for (const name of names.hoisted) if (!hasOwn(variables, name)) define(name, undefined);
+  refill(declared, names.declared);
+  refill(assigned, names.assigned);
+  each(names.hoisted, (name) => hasOwn(variables, name) || define(name, undefined));
 }
 
 /**

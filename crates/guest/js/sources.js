@@ -2,6 +2,7 @@
 
 const native = require("cellkeep:native");
 const { defineHidden } = require("./globals.js");
+const { SturdyMap } = require("./sturdy.js");
 
 /** The latest cells are always kept, since their errors may outlive their functions. */
 const RECENT_CELLS = 8;
@@ -10,7 +11,7 @@ const ENTRY_SIZE = 100;
 const LEAST_GROWTH = 16_384;
 
 /** @type {Map<number, string>} */
-const sources = new Map();
+const sources = new SturdyMap();
 let size = 0;
 let sweepAt = LEAST_GROWTH;
 
@@ -23,12 +24,12 @@ const fileOf = (cell) => `cell ${cell}`;
  */
 function remember(cell, source) {
   if (size > sweepAt) {
-    for (const [old, text] of sources) {
+    sources.forEach((text, old) => {
       if (old < cell - RECENT_CELLS && !native.isFileInUse(fileOf(old))) {
         sources.delete(old);
         size -= text.length + ENTRY_SIZE;
       }
-    }
+    });
     sweepAt = 2 * size + LEAST_GROWTH;
   }
   sources.set(cell, source);
