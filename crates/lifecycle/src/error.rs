@@ -3,8 +3,9 @@ use std::io;
 use cellkeep_disk::LogError;
 use cellkeep_engine::EngineError;
 use cellkeep_protocol::ProtocolError;
+use cellkeep_spool::SpoolError;
 
-use crate::PadName;
+use crate::{JobError, PadName};
 
 /// Why a client could not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +13,12 @@ pub enum ClientError {
     /// The pad has never been made, or was removed.
     #[error("there is no pad named {0}; `cellkeep exec` makes one, and `cellkeep ls` lists them")]
     NoSuchPad(PadName),
+    /// The job does not exist, or cannot do that as it stands.
+    #[error(transparent)]
+    Job(#[from] JobError),
+    /// A job's output could not be read.
+    #[error(transparent)]
+    Output(#[from] SpoolError),
     /// The keeper would not, for the reason given.
     #[error("{0}")]
     Refused(String),

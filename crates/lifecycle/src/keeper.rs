@@ -6,13 +6,17 @@ use std::process::ExitCode;
 
 use cellkeep_process::KEEPER_NAME;
 
-use crate::{Executables, Home, pad};
+use crate::{Executables, Home, job, pad};
 
-/// Becomes a keeper if a client started this process as one, and then gives its exit code.
+/// Becomes a keeper, or a job's reaper, if this process was started as one, and then gives its exit code.
 pub fn run_keeper_if_asked() -> Option<ExitCode> {
-    std::env::args_os().next().filter(|name| name == KEEPER_NAME)?;
+    let ran = match std::env::args_os().next()?.to_str()? {
+        KEEPER_NAME => run(),
+        job::REAPER_NAME => job::reap(),
+        _ => return None,
+    };
     // A keeper has no stderr. Its clients see the connection close, and say so.
-    Some(if run().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Some(if ran.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn run() -> io::Result<()> {
@@ -22,6 +26,9 @@ fn run() -> io::Result<()> {
             let executables = Executables { keeper: PathBuf::from(keeper), guest: PathBuf::from(guest) };
             let name = name.to_string_lossy().parse().map_err(io::Error::other)?;
             pad::keep(Home::new(&Home::default_root()?, executables)?, name)
+        }
+        [kind, id] if kind == job::KIND => {
+            job::keep(&Home::from_environment()?, &id.to_string_lossy().parse().map_err(io::Error::other)?)
         }
         _ => Err(io::ErrorKind::InvalidInput.into()),
     }

@@ -2,20 +2,27 @@
 
 mod error;
 mod home;
+mod job;
 mod keeper;
 mod names;
 mod pad;
 mod rendezvous;
+mod retry;
 mod task;
 mod upkeep;
 mod wire;
 
 pub use crate::error::ClientError;
 pub use crate::home::{Executables, HOME_VARIABLE, Home};
+pub use crate::job::{
+    Epoch, EventCursor, EventKind, EventPage, FailureReason, JobClient, JobError, JobEvent, JobListing, JobOutcome,
+    JobRequest, JobState, JobStatus, Paging,
+};
 pub use crate::keeper::run_keeper_if_asked;
-pub use crate::names::{InvalidName, PadName, TaskId};
+pub use crate::names::{InvalidName, JobId, PadName, TaskId};
 pub use crate::pad::{
     CellEvent, Delivery, Forked, OutputEnd, OutputQuery, PadClient, PadListing, PadState, PadStatus, Rewound,
 };
+pub use crate::retry::{AttemptReport, RetryEvent, RetryPolicy, Supervisor};
 pub use crate::task::{Artifact, ArtifactFolder, ArtifactStore, Attempt, DEFAULT_ENV_PREFIX, InvalidAttempt, Task};
 pub use crate::upkeep::{Findings, Pruned};

@@ -71,6 +71,11 @@ name_type! {
     TaskId
 }
 
+name_type! {
+    /// The id of a job.
+    JobId
+}
+
 impl PadName {
     /// The pad that belongs to a task: the start of its id, and a hash of the id and its artifacts folder.
     pub(crate) fn of_task(id: &TaskId, artifacts_root: &Path) -> Self {

@@ -113,7 +113,8 @@ impl Seat {
         let _ = fs::remove_file(self.lock_path());
     }
 
-    fn try_claim(&self) -> io::Result<Option<Claim>> {
+    /// The claim, unless another process holds it.
+    pub(crate) fn try_claim(&self) -> io::Result<Option<Claim>> {
         let lock = OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(self.lock_path())?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),

@@ -2,6 +2,7 @@
 
 mod batch;
 mod entries;
+mod follow;
 mod framing;
 mod replay;
 mod writer;
@@ -12,6 +13,7 @@ use cellkeep_disk::{Format, LogError, Position};
 use serde::{Deserialize, Serialize};
 
 pub use crate::entries::{ENTRY_BYTES, Entry, Page, Piece};
+pub use crate::follow::Follower;
 pub use crate::replay::{Replay, SpoolReader};
 pub use crate::writer::LogSpool;
 

@@ -26,6 +26,13 @@ impl SpoolReader {
         Self { log }
     }
 
+    /// What a channel has published. This reads only the channel's last batch, and the headers of
+    /// other channels' later ones, so it costs the same for a channel of any size.
+    pub fn published(&mut self, channel: Channel) -> Result<Extent, SpoolError> {
+        let end = self.log.committed()?;
+        Ok(self.last_batch(channel, Position::START, end)?.unwrap_or_default())
+    }
+
     /// What each channel has published after `position`, which is a past [`Spool::committed`](crate::Spool::committed).
     pub fn published_since(&mut self, mut position: Position) -> Result<BTreeMap<Channel, Extent>, SpoolError> {
         let (mut extents, end) = (BTreeMap::<Channel, Extent>::new(), self.log.committed()?);
@@ -45,7 +52,8 @@ impl SpoolReader {
         if after > extent.cursor {
             return Err(SpoolError::PastTheEnd { asked: after, end: extent.cursor });
         }
-        let mut replay = Replay { reader: self, channel, extent, cursor: after, position: extent.end, batch: None };
+        let (position, refreshed) = (extent.end, extent.end);
+        let mut replay = Replay { reader: self, channel, extent, cursor: after, position, refreshed, batch: None };
         if after < extent.cursor {
             replay.seek()?;
         }
@@ -55,6 +63,26 @@ impl SpoolReader {
     /// Makes a spool in `target` that shares this one's output up to `end`. See [`LogReader::fork`].
     pub fn fork(&self, end: Position, target: &Path) -> Result<(), SpoolError> {
         Ok(self.log.fork(end, target)?)
+    }
+
+    /// The channel's extent, if it has a batch in `from..before`. Where it starts is left open.
+    fn last_batch(
+        &mut self,
+        channel: Channel,
+        from: Position,
+        mut before: Position,
+    ) -> Result<Option<Extent>, LogError> {
+        while before > from {
+            match self.log.previous(before)? {
+                (_, Some(damage)) => return Err(damage.into()),
+                (Some(record), None) if record.tag == channel.0 => {
+                    let Batch { cursor, channel_bytes: bytes, .. } = self.batch(&record)?;
+                    return Ok(Some(Extent { cursor, bytes, start: Position::START, end: record.end() }));
+                }
+                (record, None) => before = record.map_or(from, |record| record.position),
+            }
+        }
+        Ok(None)
     }
 
     fn batch(&mut self, record: &Record) -> Result<Batch, LogError> {
@@ -71,6 +99,8 @@ pub struct Replay {
     cursor: OutputCursor,
     /// Where the search for the next batch starts.
     position: Position,
+    /// How far the log has been searched for later batches than the extent's.
+    refreshed: Position,
     /// The unread rest of the current batch.
     batch: Option<Batch>,
 }
@@ -90,6 +120,16 @@ impl Replay {
     pub fn extend(&mut self, extent: Extent) {
         self.position = self.position.max(extent.start);
         self.extent = extent;
+    }
+
+    /// [`Replay::extend`] for a reader that cannot ask the writer.
+    pub fn refresh(&mut self) -> Result<(), SpoolError> {
+        let end = self.reader.log.committed()?;
+        if let Some(extent) = self.reader.last_batch(self.channel, self.refreshed, end)? {
+            self.extend(extent);
+        }
+        self.refreshed = end;
+        Ok(())
     }
 
     /// The next entries of one stream, at least one and at most `limit`, or `None` at the extent's end.

@@ -52,6 +52,33 @@ fn the_line_that_would_pass_the_quota_is_not_stored_in_part() {
 }
 
 #[test]
+fn output_may_fill_the_quota_exactly_and_both_streams_share_it() {
+    let mut spool = spool(6);
+    spool.receive(MAIN, Stream::Stdout, b"ab").unwrap();
+    spool.receive(MAIN, Stream::Stderr, b"cdefg\n").unwrap();
+    assert!(matches!(spool.end_line(MAIN, Stream::Stdout), Err(SpoolError::Quota(6))));
+    assert_eq!(texts(&mut spool), ["cdefg\n"]);
+}
+
+#[test]
+fn the_other_stream_comes_between_the_parts_of_a_line_only_past_8_mib() {
+    for (bytes, is_published_early) in [(8 << 20, false), ((8 << 20) + 4, true)] {
+        let (mut spool, line) = (spool(u64::MAX), "🙂".repeat(bytes / 4));
+        spool.receive(MAIN, Stream::Stdout, line.as_bytes()).unwrap();
+        spool.receive(MAIN, Stream::Stderr, b"between\n").unwrap();
+        spool.receive(MAIN, Stream::Stdout, b"\n").unwrap();
+        spool.commit().unwrap();
+        let mut all = entries(&spool, 0, u64::MAX);
+        let between = all.iter().position(|entry| entry.stream == Stream::Stderr).unwrap();
+        assert_eq!((between > 0, all.remove(between).continued), (is_published_early, false));
+        assert!(
+            all.iter().all(|entry| entry.text.len() <= ENTRY_BYTES && entry.continued != entry.text.ends_with('\n'))
+        );
+        assert!(all.into_iter().map(|entry| entry.text).collect::<String>() == line + "\n");
+    }
+}
+
+#[test]
 fn a_cursor_past_the_end_is_refused() {
     let spool = spool(10);
     let refused = spool.reader().replay(MAIN, spool.published(MAIN), OutputCursor(1));

@@ -3,7 +3,9 @@
 mod cells;
 mod exec;
 mod history;
+mod jobs;
 mod pads;
+mod retry;
 mod upkeep;
 mod variables;
 
@@ -26,6 +28,8 @@ pub(crate) enum Command {
     Stop(pads::Stop),
     Ls(pads::Ls),
     Rm(pads::Rm),
+    Job(jobs::Job),
+    Retry(retry::Retry),
     Check(upkeep::Check),
     Prune(upkeep::Prune),
 }
@@ -48,6 +52,8 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Prune(command) => command.run(),
             Self::Rm(command) => command.run(),
+            Self::Job(command) => command.run(),
+            Self::Retry(command) => command.run(),
         }
     }
 }

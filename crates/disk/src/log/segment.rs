@@ -45,6 +45,8 @@ impl Folder {
             match self.open(number) {
                 // A header is synced before anything follows it, so a longer file is damaged.
                 Err(LogError::Damaged(damage)) if self.is_stub(&damage) => {}
+                // Unless its writer, in another process, has come that far only since the header was read.
+                Err(LogError::Damaged(_)) => return self.open(number).map(Some),
                 opened => return opened.map(Some),
             }
         }
