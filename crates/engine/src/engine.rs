@@ -118,7 +118,7 @@ impl Engine {
 
     /// Queues a cell. `accepted` gets its number before any of it can run, and must not block.
     pub fn submit(&self, request: CellRequest, accepted: impl FnOnce(CellNumber)) -> Result<CellNumber, EngineError> {
-        self.change(|pad| pad.submit(request).inspect(|&cell| accepted(cell)))
+        self.submit_with_tools(request, None, accepted)
     }
 
     /// Makes sure that no power cut can undo the arrival of the cells so far.
@@ -187,11 +187,13 @@ impl Engine {
             saved: false,
             notice: None,
             duration_ms: 0.0,
+            images: Vec::new(),
         };
         let Some(Outcome { status, result, error, saved, notice, duration_ms, .. }) = progress.outcome else {
             return Ok(running);
         };
-        Ok(CellReport { status, result, error, saved, notice, duration_ms, ..running })
+        let images = self.shared.pad.lock().images(cell)?;
+        Ok(CellReport { status, result, error, saved, notice, duration_ms, images, ..running })
     }
 
     /// Stops that cell, or else the running one, and returns its number if it had not ended.

@@ -115,6 +115,8 @@ impl State {
 #[serde(default)]
 pub(crate) struct Head {
     pub(crate) last_cell: CellNumber,
+    /// The number of the latest tool call.
+    pub(crate) last_call: u64,
     /// Every cell up to this one has an outcome.
     pub(crate) settled_through: CellNumber,
     pub(crate) state: State,
@@ -226,9 +228,10 @@ impl Journal {
 
     /// Makes a copy of a pad's journal a new pad's own. Its cell numbers go on, and its ids start afresh.
     pub(crate) fn start_branch(&mut self, state: State, output: Position) -> Result<(), LogError> {
-        let Head { last_cell, retention, expired_through, churn_bytes, compaction, .. } = self.head;
+        let Head { last_cell, last_call, retention, expired_through, churn_bytes, compaction, .. } = self.head;
         self.head = Head {
             last_cell,
+            last_call,
             settled_through: last_cell,
             state,
             output,
@@ -268,11 +271,11 @@ impl Journal {
         &mut *self.store
     }
 
-    fn read<T: DeserializeOwned>(&mut self, table: Table, key: u64) -> Result<Option<T>, LogError> {
+    pub(crate) fn read<T: DeserializeOwned>(&mut self, table: Table, key: u64) -> Result<Option<T>, LogError> {
         decode(self.store.get(table, key)?, &self.folder)
     }
 
-    fn write(&mut self, table: Table, key: u64, record: &impl Serialize) {
+    pub(crate) fn write(&mut self, table: Table, key: u64, record: &impl Serialize) {
         self.store.put(table, key, Some(encode(record)));
     }
 }

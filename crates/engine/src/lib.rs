@@ -14,8 +14,9 @@ mod pad;
 mod report;
 mod request;
 mod side;
+mod tools;
 
-pub use cellkeep_protocol::{Caller, CellError, CellNumber};
+pub use cellkeep_protocol::{Caller, CellError, CellNumber, Image};
 
 pub use crate::check::check_pad;
 pub use crate::engine::{Activity, Engine, Progress, Variable};
@@ -26,3 +27,6 @@ pub use crate::launcher::{GuestBuild, GuestConnection, GuestLauncher, GuestProce
 pub use crate::library::GuestLibrary;
 pub use crate::report::{CellReport, CellStatus, FIELD_CHARACTERS};
 pub use crate::request::{CellRequest, Limits, MAX_SOURCE_BYTES};
+pub use crate::tools::{
+    CallRecord, CallStatus, Cancellation, HostTools, Reply, ToolCall, ToolDescription, ToolError, no_such_tool,
+};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cellkeep_protocol::{CellError, CellNumber};
+use cellkeep_protocol::{CellError, CellNumber, Image};
 use serde::{Deserialize, Serialize};
 
 use crate::excerpt::Excerpt;
@@ -57,6 +57,9 @@ pub struct CellReport {
     pub notice: Option<String>,
     /// How long it ran, without the save.
     pub duration_ms: f64,
+    /// What it passed to `display`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 impl CellReport {

@@ -50,8 +50,13 @@ impl Drop for Task {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Timer { due: Instant, period: Option<Duration> },
+    Timer {
+        due: Instant,
+        period: Option<Duration>,
+    },
     Task(#[expect(dead_code, reason = "it is held for its drop")] Task),
+    /// The engine will answer it.
+    Call,
     Resource(Arc<dyn Any + Send + Sync>),
 }
 

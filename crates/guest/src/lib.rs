@@ -17,7 +17,7 @@ mod session;
 mod startup;
 mod tasks;
 
-pub use cellkeep_protocol::{Caller, CellNumber};
+pub use cellkeep_protocol::{Caller, CellNumber, HostRequest, Image};
 
 pub use crate::handles::HandleId;
 pub use crate::ops::{Access, OpContext, OpError, OpResult, OpTable, OpValue, Operation, Ops};

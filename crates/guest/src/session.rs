@@ -133,6 +133,10 @@ impl Session {
         match message {
             ToGuest::Run(run) => self.start_cell(run),
             ToGuest::Request(request) => self.answer(request),
+            ToGuest::Return { handle, outcome } => {
+                let completion = (HandleId(handle), outcome.map(OpValue::Text).map_err(crate::OpError::new));
+                self.host.completions.send(completion).map_err(|_| io::Error::other("the event loop has ended"))
+            }
             ToGuest::Hello(_) | ToGuest::Proceed(_) | ToGuest::Confirm { .. } => {
                 Err(io::Error::other("the engine sent a message out of turn"))
             }
@@ -272,6 +276,7 @@ impl Session {
         }
         let mut ending = None;
         for (cell, cause) in self.host.tasks.take_stopping() {
+            self.host.link.borrow_mut().queue(&FromGuest::Abandoned(cell));
             let closed = OpValue::from_iter(self.host.handles.borrow_mut().close_all_of(cell));
             if let Ok(closed) = self.realm.copy_in(closed).map_err(|thrown| self.realm.catch(thrown)) {
                 self.ask::<()>("forgetHandles", &[closed]);

@@ -7,6 +7,7 @@ mod keeper;
 mod names;
 mod pad;
 mod rendezvous;
+mod reservation;
 mod retry;
 mod task;
 mod upkeep;
@@ -23,6 +24,7 @@ pub use crate::names::{InvalidName, JobId, PadName, TaskId};
 pub use crate::pad::{
     CellEvent, Delivery, Forked, OutputEnd, OutputQuery, PadClient, PadListing, PadState, PadStatus, Rewound,
 };
+pub use crate::reservation::Reservation;
 pub use crate::retry::{AttemptReport, RetryEvent, RetryPolicy, Supervisor};
 pub use crate::task::{Artifact, ArtifactFolder, ArtifactStore, Attempt, DEFAULT_ENV_PREFIX, InvalidAttempt, Task};
 pub use crate::upkeep::{Findings, Pruned};

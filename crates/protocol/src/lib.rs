@@ -7,8 +7,8 @@ mod transport;
 
 pub use crate::envelope::{Decoder, MAX_MESSAGE_BYTES, Nonce, ProtocolError, VERSION, encode};
 pub use crate::messages::{
-    Caller, CellError, CellNumber, Control, Ending, FromGuest, GuestRequest, Pages, Run, Start, StopReason, Stream,
-    ToGuest,
+    Caller, CellError, CellNumber, Control, Ending, FromGuest, GuestRequest, HostRequest, Image, Pages, Run, Start,
+    StopReason, Stream, ToGuest,
 };
 pub use crate::transport::{StreamTransport, Transport};
 

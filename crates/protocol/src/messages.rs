@@ -35,6 +35,13 @@ pub enum ToGuest {
     },
     /// Do something that is not a cell, with every effect refused, and answer.
     Request(GuestRequest),
+    /// Answers a [`FromGuest::Call`].
+    Return {
+        /// The call's handle.
+        handle: u64,
+        /// JSON, or the reason why not.
+        outcome: Result<String, String>,
+    },
 }
 
 /// Where a guest's heap comes from.
@@ -165,6 +172,51 @@ pub enum FromGuest {
     Handles(Vec<String>),
     /// Something that the next cell's caller should be told.
     Notice(String),
+    /// Code has asked the host for something, and goes on meanwhile.
+    Call {
+        /// What waits for the answer.
+        handle: u64,
+        /// Whose code it is.
+        cell: CellNumber,
+        /// What it asks.
+        request: HostRequest,
+    },
+    /// That cell has been stopped, and nothing waits for its calls any more.
+    Abandoned(CellNumber),
+    /// An image for the running cell's report.
+    Image(Image),
+}
+
+/// What a cell can ask of its host. Inputs are JSON.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HostRequest {
+    /// Call one of the tools of the client that sent the cell.
+    Tool {
+        /// The tool.
+        name: String,
+        /// Its argument.
+        input: String,
+    },
+    /// List those tools.
+    Descriptions,
+    /// Read the recorded tool calls of one cell, or of all.
+    Records(Option<CellNumber>),
+    /// Do something with a job. This is not recorded, since it may hold the environment.
+    Job {
+        /// What to do.
+        name: String,
+        /// Its argument.
+        input: String,
+    },
+}
+
+/// An image that a cell has displayed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// Such as `image/png`.
+    pub mime_type: String,
+    /// Its bytes, in Base64.
+    pub data: String,
 }
 
 /// Which stream a cell has printed to.

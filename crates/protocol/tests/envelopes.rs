@@ -89,6 +89,7 @@ fn messages_to_the_guest_keep_their_bytes() {
         ToGuest::Proceed(Err("no".into())),
         ToGuest::Confirm { committed: true },
         ToGuest::Request(GuestRequest { name: "vars".into(), input: "0".into(), memory_bytes: 1, save: true }),
+        ToGuest::Return { handle: 7, outcome: Ok("1".into()) },
     ]));
 }
 
@@ -105,6 +106,7 @@ fn control_messages_keep_their_bytes() {
 #[test]
 fn messages_from_the_guest_keep_their_bytes() {
     let error = CellError { line: Some(2), column: Some(3), stack: vec!["f".into()], ..CellError::new("E", "m") };
+    let call = |request| FromGuest::Call { handle: 7, cell: CellNumber(1), request };
     insta::assert_snapshot!(golden(&[
         FromGuest::Started,
         FromGuest::Output(CellNumber(1), Stream::Stderr, vec![10]),
@@ -118,5 +120,11 @@ fn messages_from_the_guest_keep_their_bytes() {
         FromGuest::Saved { handles: vec!["timer".into()] },
         FromGuest::Handles(vec!["timer".into()]),
         FromGuest::Notice("n".into()),
+        call(HostRequest::Tool { name: "t".into(), input: "{}".into() }),
+        call(HostRequest::Descriptions),
+        call(HostRequest::Records(Some(CellNumber(2)))),
+        call(HostRequest::Job { name: "wait".into(), input: "{}".into() }),
+        FromGuest::Abandoned(CellNumber(1)),
+        FromGuest::Image(Image { mime_type: "image/png".into(), data: "AA==".into() }),
     ]));
 }

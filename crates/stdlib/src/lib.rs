@@ -2,6 +2,7 @@
 
 mod basics;
 mod codecs;
+mod host;
 mod modules;
 mod system;
 mod web;
@@ -17,7 +18,9 @@ pub struct Stdlib;
 
 impl Ops for Stdlib {
     fn register(&self, table: &mut OpTable) {
-        for register in [basics::register, codecs::register, modules::register, system::register, web::register] {
+        for register in
+            [basics::register, codecs::register, host::register, modules::register, system::register, web::register]
+        {
             register(table);
         }
     }

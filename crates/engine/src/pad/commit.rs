@@ -79,6 +79,9 @@ impl Pad {
             }
         };
         (self.live_cell, self.journal.head.failed_wakes) = (cell, 0);
+        if matches!(status, CellStatus::Cancelled | CellStatus::Timeout) {
+            self.mention_calls(cell);
+        }
         let mut notices = self.take_notices();
         let mut outcome = Outcome {
             result,

@@ -88,6 +88,9 @@ impl Pad {
             Some(FromGuest::Answer(answer)) => self.await_save(Phase::Answered(answer)),
             Some(FromGuest::Saved { handles }) => self.commit(handles),
             Some(FromGuest::Handles(handles)) => self.handles = handles,
+            Some(FromGuest::Call { handle, cell, request }) => self.hear_call(handle, cell, request),
+            Some(FromGuest::Abandoned(cell)) => self.calls.abandon(Some(cell)),
+            Some(FromGuest::Image(image)) => self.keep_image(image),
             Some(FromGuest::Notice(notice)) => self.notify(notice),
         }
     }

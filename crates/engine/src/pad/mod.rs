@@ -2,6 +2,7 @@
 //! [`Pad::step`] whenever the guest, a deadline or a caller has something for it.
 
 mod branching;
+pub(crate) mod calls;
 mod commit;
 mod deadlines;
 mod hearing;
@@ -87,6 +88,7 @@ pub(crate) struct Pad {
     compactor: retention::Compactor,
     /// Whether the guest has begun a save and not ended it.
     is_saving: bool,
+    pub(crate) calls: calls::Calls,
     pub(crate) journal: Journal,
     pub(crate) outputs: Outputs,
     pub(crate) launcher: Arc<dyn GuestLauncher>,
@@ -111,6 +113,7 @@ impl Pad {
     /// Does all that can be done without waiting.
     pub(crate) fn step(&mut self) {
         self.hear_guest();
+        self.pass_calls_on();
         self.enforce_deadline();
         self.dispatch();
         self.tend_store();

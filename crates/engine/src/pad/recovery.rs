@@ -37,10 +37,12 @@ impl Pad {
                 .map_or_else(|| format!("{} is damaged: it holds no pad", folder.display()), ToString::to_string);
             return Err(EngineError::Damaged(format!("{reason}, and no earlier state can be had")));
         }
+        let alarm = cellkeep_process::Alarm::new()?;
         let mut pad = Self {
             disk,
             folder: folder.to_owned(),
-            alarm: cellkeep_process::Alarm::new()?,
+            calls: super::calls::Calls::new(alarm.clone()),
+            alarm,
             compactor: Default::default(),
             is_saving: false,
             outputs: Outputs::recover(Box::new(spool), &mut journal)?,
@@ -97,6 +99,7 @@ impl Pad {
             self.record(cell, &outcome);
         }
         self.notify(notice);
+        self.mention_calls(first);
         // A new root would bury the damage, which only a rewind may leave behind.
         if self.journal.store.damage().is_none() {
             self.sync_outcomes();
@@ -109,6 +112,7 @@ impl Pad {
         let death = self.guest.take()?.end();
         self.sweep();
         self.handles.clear();
+        self.calls.abandon(None);
         self.is_saving = false;
         let current = self.journal.store.current();
         self.journal.store.stage_checkpoint(current);
@@ -166,6 +170,7 @@ impl Pad {
                     || (CellStatus::Crashed, CellError::new("CrashError", reason)),
                     |stop| stop.verdict(None),
                 );
+                self.mention_calls(run.cell);
                 let mut notices = self.take_notices();
                 notices.retain(|earlier| !earlier.contains("was not saved, because"));
                 notices.push(notice.clone());

@@ -85,6 +85,7 @@ impl Pad {
 
     fn start_compaction(&mut self) -> Result<(), EngineError> {
         let expired = self.journal.head.expired_through;
+        self.remove_calls(0..expired.0 + 1)?;
         self.journal.remove_cells(0..expired.0 + 1)?;
         let mut output_from = self.journal.head.output;
         for cell in self.journal.cells::<Printed>()? {

@@ -4,6 +4,7 @@
 //! in JavaScript. What cannot, such as an open file, is a handle, and is named when it is lost.
 
 mod context;
+mod host;
 mod value;
 
 use std::borrow::Cow;

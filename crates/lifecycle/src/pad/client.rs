@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use cellkeep_disk::{LogError, RealDisk};
 use cellkeep_engine::{
-    CellNumber, CellReport, CellRequest, GuestLibrary, HistoryEntry, MAX_SOURCE_BYTES, PadSummary, Variable,
+    CallRecord, CellNumber, CellReport, CellRequest, GuestLibrary, HistoryEntry, HostTools, MAX_SOURCE_BYTES,
+    PadSummary, Variable,
 };
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Piece};
 use serde::de::DeserializeOwned;
 
+use super::relay::Loan;
 use super::{Call, CellEvent, Delivery, Forked, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::rendezvous::{Found, Seat};
 use crate::wire::{Connection, Reply, read_value};
@@ -33,12 +35,18 @@ pub struct PadClient {
     /// The attempt whose pad this is.
     pub(super) attempt: Option<Attempt>,
     connection: Option<Connection>,
+    tools: Option<Arc<dyn HostTools>>,
+    loan: Option<Loan>,
 }
 
 impl Clone for PadClient {
     /// Another client of the same pad, with a connection of its own.
     fn clone(&self) -> Self {
-        Self { attempt: self.attempt.clone(), ..Self::new(self.home.clone(), self.name.clone()) }
+        Self {
+            attempt: self.attempt.clone(),
+            tools: self.tools.clone(),
+            ..Self::new(self.home.clone(), self.name.clone())
+        }
     }
 }
 
@@ -49,7 +57,7 @@ fn unreachable(error: io::Error) -> ClientError {
 impl PadClient {
     /// A client of that pad. Nothing is started or made yet.
     pub fn new(home: Home, name: PadName) -> Self {
-        Self { home, name, attempt: None, connection: None }
+        Self { home, name, attempt: None, connection: None, tools: None, loan: None }
     }
 
     /// A client of an attempt's pad. Nothing is started or made yet.
@@ -72,6 +80,18 @@ impl PadClient {
         &self.name
     }
 
+    /// Offers `tools` to the cells that this client sends from now on, for as long as it lives.
+    pub fn lend(&mut self, tools: Arc<dyn HostTools>) {
+        if !self.tools.as_ref().is_some_and(|lent| Arc::ptr_eq(lent, &tools)) {
+            (self.tools, self.loan) = (Some(tools), None);
+        }
+    }
+
+    /// The tool calls of that cell, or of all that are kept, oldest first.
+    pub fn calls(&mut self, cell: Option<CellNumber>) -> Result<Vec<CallRecord>, ClientError> {
+        self.ask(Call::Calls(cell))
+    }
+
     /// Runs a cell, making the pad if need be, and returns once its result is durable.
     pub fn run(&mut self, request: CellRequest) -> Result<CellReport, ClientError> {
         self.exec(request, Delivery::Report, &mut |_| Ok(()))
@@ -86,7 +106,7 @@ impl PadClient {
     ) -> Result<CellReport, ClientError> {
         // One character over the limit is enough for the engine to refuse it.
         request.code.truncate(request.code.ceil_char_boundary(MAX_SOURCE_BYTES + 1));
-        self.call(Call::Exec { request, delivery, release: self.home.executables.release() }, on_event)
+        self.call(Call::Exec { request, delivery, release: self.home.executables.release(), loan: None }, on_event)
     }
 
     /// The report of a cell that any client has sent.
@@ -225,7 +245,16 @@ impl PadClient {
                 if !matches!(call, Call::Exec { .. }) {
                     self.ensure_exists()?;
                 }
-                self.connection = Some(self.connect()?);
+                (self.connection, self.loan) = (Some(self.connect()?), None);
+            }
+            if let (Call::Exec { loan, .. }, Some(tools)) = (&mut call, &self.tools) {
+                if self.loan.is_none() {
+                    let stream = self.seat()?.connect().map_err(unreachable)?;
+                    self.loan = stream.and_then(|stream| Loan::start(stream, tools.clone()).ok());
+                }
+                *loan = self.loan.as_ref().map(|loan| loan.id);
+                // Only a keeper that is leaving takes no loan.
+                self.connection.take_if(|_| loan.is_none());
             }
             if let Some(value) = self.exchange(&mut call, on_event)? {
                 return Ok(value);

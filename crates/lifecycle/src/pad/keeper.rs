@@ -31,6 +31,7 @@ pub(super) struct Keeper {
     name: PadName,
     seat: Seat,
     pub(super) release: u64,
+    pub(super) loans: super::relay::Loans,
     engine: Mutex<Option<Arc<Engine>>>,
     attendance: Mutex<Attendance>,
     all_served: Condvar,
@@ -71,6 +72,7 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
     let keeper = Arc::new(Keeper {
         seat: Seat::new(&home, KIND, name.as_str())?,
         release: home.executables.release(),
+        loans: Default::default(),
         home,
         name,
         engine: Mutex::new(None),

@@ -3,6 +3,7 @@
 mod client;
 mod keeper;
 mod listing;
+mod relay;
 mod serve;
 mod upkeep;
 
@@ -25,6 +26,7 @@ enum Call {
         request: CellRequest,
         delivery: Delivery,
         release: u64,
+        loan: Option<relay::LoanId>,
     },
     Wait {
         cell: CellNumber,
@@ -43,6 +45,9 @@ enum Call {
         new: PadName,
         at: Option<CellNumber>,
     },
+    /// From here on, the connection carries calls of the client's tools.
+    Lend(relay::LoanId),
+    Calls(Option<CellNumber>),
 }
 
 /// How a cell's result is waited for.

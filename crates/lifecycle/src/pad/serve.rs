@@ -21,6 +21,7 @@ pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), Prot
                 let refusal = "the pad's keeper is of an older release and cannot do that; run `cellkeep stop` first";
                 return client.send(&Reply::Done(Err(refusal.to_owned())));
             }
+            Ok(Call::Lend(loan)) => return keeper.loans.hold(loan, client),
             call => call?,
         };
         let Some(_visit) = keeper.visit(!matches!(call, Call::Status)) else { return Ok(()) };
@@ -36,13 +37,15 @@ pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), Prot
 
 fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply, ClientError> {
     Ok(match call {
-        Call::Exec { request, delivery, release } => {
+        Call::Exec { request, delivery, release, loan } => {
             if release != keeper.release && keeper.close_if_unused() {
                 return Err(EngineError::Stopped.into());
             }
             let engine = keeper.engine(true)?;
+            // A loan to an earlier keeper is made again when the client comes back.
+            let tools = loan.map(|loan| keeper.loans.get(loan).ok_or(EngineError::Stopped)).transpose()?;
             // A client that has gone does not stop its cell.
-            let cell = engine.submit(request, |cell| drop(client.send(&Reply::Accepted(cell))))?;
+            let cell = engine.submit_with_tools(request, tools, |cell| drop(client.send(&Reply::Accepted(cell))))?;
             deliver(&engine, client, cell, delivery, OutputCursor(0))?
         }
         Call::Wait { cell, delivery, after } => {
@@ -62,6 +65,8 @@ fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply,
         Call::History => Reply::value(&keeper.engine(false)?.history()?),
         Call::Rewind(cell) => Reply::value(&Rewound { cell, ended_handles: keeper.engine(false)?.rewind(cell)? }),
         Call::Fork { new, at } => Reply::value(&Forked { cell: keeper.fork(&new, at)?, pad: new }),
+        Call::Calls(cell) => Reply::value(&keeper.engine(false)?.calls(cell)?),
+        Call::Lend(_) => unreachable!("a loan takes over its connection before any visit"),
         Call::Status => {
             let activity = keeper.engine(false)?.activity();
             Reply::value(&PadStatus {
