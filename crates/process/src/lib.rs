@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod alarm;
+mod family;
 mod identity;
+mod orphans;
 #[expect(unsafe_code, reason = "passing descriptors to a child needs code between fork and exec")]
 mod spawn;
 mod tree;
@@ -9,6 +11,7 @@ mod tree;
 pub use rustix::process::Signal;
 
 pub use crate::alarm::Alarm;
+pub use crate::family::Family;
 pub use crate::identity::ProcessId;
 pub use crate::spawn::{Child, inherited};
 pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};

@@ -7,9 +7,9 @@ use std::process::{self, Command, ExitStatus};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_getfd, fcntl_setfd};
-use rustix::process::Signal;
+use rustix::process::{Resource, Rlimit, Signal};
 
-use crate::{ProcessId, end_descendants};
+use crate::{ProcessId, end_descendants, orphans};
 
 const FIRST_PASSED: RawFd = 3;
 
@@ -45,10 +45,14 @@ impl Child {
         };
         // SAFETY: `prepare` makes system calls only: it neither allocates nor takes a lock.
         unsafe { command.pre_exec(prepare) };
+        let mut owned = orphans::owned();
         #[expect(clippy::disallowed_methods, reason = "this is the one place that starts processes")]
         let mut process = command.spawn()?;
         match ProcessId::of(process.id()) {
-            Ok(id) => Ok(Self { process, id, left_running: false }),
+            Ok(id) => {
+                owned.add(id.pid);
+                Ok(Self { process, id, left_running: false })
+            }
             Err(error) => process.kill().and_then(|()| process.wait()).and(Err(error)),
         }
     }
@@ -84,6 +88,25 @@ impl Drop for Child {
     fn drop(&mut self) {
         if !self.left_running {
             let _ = self.end();
+        }
+        orphans::owned().remove(self.id.pid);
+    }
+}
+
+/// Gives the command's process that limit.
+pub(crate) fn set_limit(command: &mut Command, resource: Resource, limit: Rlimit) {
+    // SAFETY: it makes one system call, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(move || Ok(rustix::process::setrlimit(resource, limit)?)) };
+}
+
+/// Waits until some child has exited, and gives its pid without reaping it. It fails if there is no child.
+pub(crate) fn peek_exited() -> io::Result<u32> {
+    // SAFETY: all zeroes is a valid `siginfo_t`, and a successful `waitid` fills in the pid.
+    unsafe {
+        let mut exited: libc::siginfo_t = std::mem::zeroed();
+        match libc::waitid(libc::P_ALL, 0, &mut exited, libc::WEXITED | libc::WNOWAIT) {
+            0 => Ok(exited.si_pid().cast_unsigned()),
+            _ => Err(io::Error::last_os_error()),
         }
     }
 }

@@ -17,9 +17,9 @@ pub const KEEPER_NAME: &str = "cellkeep-keeper";
 pub const TREE_VARIABLE: &str = "CELLKEEP_TREE";
 
 /// A killed process that is stuck in the kernel is left after this long.
-const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 
-fn all_processes() -> impl Iterator<Item = Stat> {
+pub(crate) fn all_processes() -> impl Iterator<Item = Stat> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Stat::of(entry.file_name().to_str()?.parse().ok()?).ok())
 }
@@ -30,7 +30,7 @@ fn words(process: ProcessId, file: &str) -> Vec<Vec<u8>> {
     bytes.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect()
 }
 
-fn is_keeper(process: ProcessId) -> bool {
+pub(crate) fn is_keeper(process: ProcessId) -> bool {
     words(process, "cmdline").first().is_some_and(|name| name == KEEPER_NAME.as_bytes())
 }
 

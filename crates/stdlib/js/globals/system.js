@@ -7,4 +7,5 @@ defineLazyGlobals({
   os: () => require("../node/os.js"),
   path: () => require("../node/path.js"),
   process: () => require("../node/process.js"),
+  sh: () => require("../internal/system/sh.js").sh,
 });

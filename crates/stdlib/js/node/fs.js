@@ -27,7 +27,7 @@ const withCallback =
   };
 
 /** @type {(pattern: unknown, options?: object) => unknown[]} */
-const glob = (pattern, options) => [...require("../internal/system/glob.js").glob(pattern, options)];
+const glob = (pattern, options) => require("../internal/system/glob.js").glob(pattern, options);
 
 for (const [name, call] of Object.entries({ ...entries.calls, ...files.calls, glob })) {
   fs[name] = withCallback(asWork(call));

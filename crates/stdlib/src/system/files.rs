@@ -15,12 +15,13 @@ use rustix::fs::{Mode, OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::io::Errno;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
+use tokio::net::unix::pipe::Receiver;
 use tokio::sync::watch;
 
 use super::entries::syscall_of;
 use super::errno::system_error;
 use super::metadata::{owner, stats, timestamps};
-use super::pipes::{Pipe, register_waiting};
+use super::pipes::{read_some, register_waiting, write_all};
 use super::place::{Directory, Place};
 use super::text_or_bytes;
 
@@ -70,11 +71,12 @@ impl OpenFile {
     fn wait<T, F, W>(&self, syscall: &'static str, work: W) -> impl Future<Output = OpResult<T>> + use<T, F, W>
     where
         F: Future<Output = io::Result<T>>,
-        W: FnOnce(Pipe) -> F,
+        W: FnOnce(OwnedFd) -> F,
     {
         let (file, mut open) = (Arc::downgrade(&self.file), self.open.subscribe());
         let outcome = async move {
-            let pipe = Pipe::new(file.upgrade().ok_or(Errno::BADF)?)?;
+            // Tokio watches a descriptor only once, and several operations may wait on this one.
+            let pipe = file.upgrade().ok_or(Errno::BADF)?.try_clone()?.into();
             tokio::select! {
                 outcome = work(pipe) => outcome,
                 _ = open.changed() => Err(Errno::BADF.into()),
@@ -110,17 +112,12 @@ pub(super) fn register(table: &mut OpTable) {
 
     // These need no description, since their file has one.
     register_waiting(table, ["fs.readPipe", "fs.readPipeSync"], |context, (id, most): (HandleId, usize)| {
-        Ok((String::new(), find(context, id, "read")?.wait("read", move |pipe| async move { pipe.read(most).await })))
+        let work = move |pipe| async move { read_some(&mut Receiver::from_owned_fd_unchecked(pipe)?, most).await };
+        Ok((String::new(), find(context, id, "read")?.wait("read", work)))
     });
     register_waiting(table, ["fs.writePipe", "fs.writePipeSync"], |context, (id, bytes): (HandleId, ByteBuf)| {
-        let write_all = |pipe: Pipe| async move {
-            let mut written = 0;
-            while written < bytes.len() {
-                written += pipe.write(&bytes[written..]).await?;
-            }
-            Ok(written)
-        };
-        Ok((String::new(), find(context, id, "write")?.wait("write", write_all)))
+        let work = |pipe| async move { write_all(pipe, &bytes).await };
+        Ok((String::new(), find(context, id, "write")?.wait("write", work)))
     });
     register_waiting(table, ["fs.awaitReader", "fs.awaitReaderSync"], |_, (path,): (String,)| {
         let pause = async {
@@ -131,7 +128,7 @@ pub(super) fn register(table: &mut OpTable) {
     });
 }
 
-fn find(context: &OpContext<'_>, id: HandleId, syscall: &str) -> OpResult<Arc<OpenFile>> {
+pub(super) fn find(context: &OpContext<'_>, id: HandleId, syscall: &str) -> OpResult<Arc<OpenFile>> {
     context.resource(id).map_err(|lost| {
         OpError::new(format_args!("EBADF: bad file descriptor, {syscall}: {lost}"))
             .with("errno", -Errno::BADF.raw_os_error())

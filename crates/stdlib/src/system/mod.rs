@@ -1,5 +1,6 @@
 //! Ops for files, processes and the machine.
 
+mod children;
 mod entries;
 mod errno;
 mod files;
@@ -10,6 +11,7 @@ mod place;
 mod process;
 
 pub(crate) fn register(table: &mut cellkeep_guest::OpTable) {
+    children::register(table);
     entries::register(table);
     errno::register(table);
     files::register(table);

@@ -50,7 +50,7 @@ pub(super) fn register(table: &mut OpTable) {
 }
 
 /// Signals a process, or the group `-target`. Signal 0 only asks whether it could.
-pub(super) fn kill(target: i32, signal: i32) -> Result<(), Errno> {
+fn kill(target: i32, signal: i32) -> Result<(), Errno> {
     let pid = target.checked_abs().and_then(Pid::from_raw).ok_or(Errno::INVAL)?;
     match (target, Signal::from_named_raw(signal)) {
         // To the system that means every process, the pad's keeper among them.

@@ -1,0 +1,121 @@
+// Turns a template into a shell script. Values never enter the script's text: they are passed as
+// arguments and named by variables, so the shell cannot read one as code, wherever it stands. The
+// script is scanned only to learn which quotes such a name needs.
+
+const { codedError } = require("../errors.js");
+
+/** @typedef {"plain" | "'" | '"' | "(" | "`" | "((" | "#" | "<<" | "<<'"} Context */
+
+const HERE_DOCUMENT = /^<<(-?)[ \t]*((?:[^\s;&|<>()'"]|'[^']*'|"[^"]*")+)/;
+
+class Scanner {
+  /** @type {Context[]} */
+  #contexts = ["plain"];
+  /** @type {{ end: string, stripsTabs: boolean, context: Context }[]} Here-documents that have yet to end. */
+  #documents = [];
+  /** Whether the text so far ends in a `\` or `$` that would act on what follows. */
+  dangles = false;
+
+  get context() {
+    return this.#contexts[this.#contexts.length - 1];
+  }
+
+  /** @param {string} text */
+  scan(text) {
+    this.dangles = false;
+    for (let at = 0; at < text.length;) at += this.#step(text, at);
+  }
+
+  /** @type {(context: Context, length?: number) => number} */
+  #enter(context, length = 1) {
+    this.#contexts.push(context);
+    return length;
+  }
+
+  #leave(length = 1) {
+    this.#contexts.pop();
+    return length;
+  }
+
+  /** Returns how many characters it has dealt with. @type {(text: string, at: number) => number} */
+  #step(text, at) {
+    const [character, context] = [text[at], this.context];
+    if (context === "'") return character === "'" ? this.#leave() : 1;
+    if (context === "#") return character === "\n" ? this.#leave(0) : 1;
+    if (character === "\n" && context !== '"') return this.#startLine(text, at + 1);
+    if (context === "<<'") return 1;
+    if (character === "\\" || character === "$") this.dangles = at + 1 === text.length;
+    if (character === "\\" || text.startsWith("$$", at)) return 2;
+    if (text.startsWith("$((", at)) return this.#enter("((", 3);
+    if (text.startsWith("$(", at)) return this.#enter("(", 2);
+    if (character === "`") return context === "`" ? this.#leave() : this.#enter("`");
+    if (context === '"') return character === '"' ? this.#leave() : 1;
+    if (context === "<<") return 1;
+    if (context === "((") {
+      if (character === "(") return this.#enter("((");
+      return character === ")" ? this.#leave(this.#contexts.at(-2) === "((" ? 1 : 2) : 1;
+    }
+    if (character === "'" || character === '"' || character === "(") return this.#enter(character);
+    if (character === ")" && context === "(") return this.#leave();
+    if (character === "#" && at > 0 && /[\s;&|(]/.test(text[at - 1])) return this.#enter("#");
+    if (text.startsWith("<<<", at)) return 3;
+    const document = character === "<" && HERE_DOCUMENT.exec(text.slice(at));
+    if (!document) return 1;
+    const end = document[2].replace(/['"\\]/g, "");
+    this.#documents.push({ end, stripsTabs: document[1] === "-", context: end === document[2] ? "<<" : "<<'" });
+    return document[0].length;
+  }
+
+  /** @type {(text: string, start: number) => number} */
+  #startLine(text, start) {
+    const [document] = this.#documents;
+    if (!document) return 1;
+    if (!this.#contexts.includes(document.context)) this.#enter(document.context);
+    const end = text.indexOf("\n", start);
+    const line = text.slice(start, Math.max(start, end));
+    if (end < 0 || (document.stripsTabs ? line.replace(/^\t+/, "") : line) !== document.end) return 1;
+    this.#documents.shift();
+    return this.#leave(1 + line.length);
+  }
+}
+
+/** @param {string} reason */
+const misplaced = (reason) => codedError(TypeError, "ERR_INVALID_ARG_VALUE", `a value in sh\`…\` ${reason}`);
+
+/** @type {(scanner: Scanner, names: string[], words: string[]) => string} */
+function mention({ context, dangles }, names, words) {
+  if (dangles) throw misplaced("cannot come right after $ or \\");
+  if (context === "<<'") throw misplaced("cannot stand in a here-document whose name is quoted; use the input option");
+  // Arithmetic does evaluate a variable's text.
+  if (context === "((" && !words.every((word) => /^-?\d+$/.test(word)))
+    throw misplaced("must be an integer inside $((…))");
+  const uses = names.map((name) => `\${${name}}`);
+  if (context === '"' || context === "<<" || context === "((") return uses.join(" ");
+  return context === "'" ? `'"${uses.join(" ")}"'` : uses.map((use) => `"${use}"`).join(" ");
+}
+
+/**
+ * @param {readonly string[]} raw The template's text as it was typed, so that `\n` and `\d` reach the shell.
+ * @param {string[][]} words Each value's words, which the script expects as its arguments.
+ */
+function compose(raw, words) {
+  // These escapes are for JavaScript, which would otherwise end the template or start a value.
+  const parts = raw.map((part) => part.replace(/\\(\\|`|\$\{)/g, (all, escaped) => (escaped === "\\" ? all : escaped)));
+  const scanner = new Scanner();
+  /** @type {string[]} */
+  const assignments = [];
+  let script = parts[0];
+  words.forEach((group, index) => {
+    scanner.scan(index === 0 ? ` ${parts[0]}` : parts[index]);
+    const names = group.map((_, offset) => `_sh${assignments.length + offset + 1}`);
+    for (const name of names) assignments.push(`${name}=\${${assignments.length + 1}}`);
+    script += mention(scanner, names, group) + parts[index + 1];
+  });
+  // The values may be secrets, so `status` does not show them.
+  return {
+    script: assignments.length > 0 ? `${assignments.join(" ")}; set --; ${script}` : script,
+    description: parts.join("…").trim(),
+  };
+}
+
+module.exports = { compose };

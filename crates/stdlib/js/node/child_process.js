@@ -1,0 +1,106 @@
+// `node:child_process`. The functions that need streams load them on first use.
+
+const { print } = require("cellkeep:native");
+const { buffers, decode, isUtf8, toFunction, toText, unsupported } = require("../internal/system/arguments.js");
+const { argumentsAndOptions, spawnError, toLaunch } = require("../internal/system/child-options.js");
+const { start, untilExit } = require("../internal/system/children.js");
+const { runBlocking } = require("../internal/system/waiting.js");
+
+/** @typedef {Record<string, any>} Options */
+
+const streaming = () => require("../internal/system/child-process.js");
+
+/** @type {(file: unknown, args?: unknown, options?: unknown) => Options} */
+function spawnSync(file, ...rest) {
+  const [args, options] = argumentsAndOptions(rest[0], rest[1]);
+  const { encoding, maxBuffer = 1024 * 1024, timeout } = options;
+  const launch = toLaunch(file, args, options);
+  const stdio = launch.stdio.map((stream) => (stream === "pipe" ? "whole" : stream));
+  let { input } = options;
+  if (typeof input === "string" && encoding && encoding !== "buffer" && !isUtf8(encoding))
+    input = buffers().from(input, encoding);
+  if (input !== undefined && input !== null) stdio[0] = "whole";
+  let child;
+  try {
+    child = start({ ...launch, stdio, input, timeout, maxBuffer, waitsForOutput: true, asText: isUtf8(encoding) });
+  } catch (/** @type {any} */ error) {
+    if (error.syscall !== "spawn") throw error;
+    return {
+      error: spawnError(error.code, "spawnSync", launch),
+      status: null,
+      signal: null,
+      output: null,
+      pid: 0,
+      stdout: undefined,
+      stderr: undefined,
+    };
+  }
+  const exit = runBlocking(untilExit(child.handle));
+  const [stdout, stderr] = [exit.stdout, exit.stderr].map((data, index) =>
+    stdio[index + 1] === "whole" ? decode(data, encoding) : null,
+  );
+  const failure = exit.brokenLimit && { error: spawnError(exit.brokenLimit, "spawnSync", launch) };
+  return {
+    ...failure,
+    status: exit.exitCode,
+    signal: exit.signal,
+    output: [null, stdout, stderr],
+    pid: child.pid,
+    stdout,
+    stderr,
+  };
+}
+
+/** @type {(file: unknown, args?: unknown, options?: unknown) => any} */
+function execFileSync(file, ...rest) {
+  const [args, options] = argumentsAndOptions(rest[0], rest[1]);
+  const { error, ...result } = spawnSync(file, args, options);
+  if (!options.stdio && result.stderr?.length) print(2, result.stderr);
+  if (!error && result.status === 0) return result.stdout;
+  const reason = result.stderr?.length ? `\n${result.stderr}` : "";
+  throw Object.assign(error ?? new Error(`Command failed: ${[file, ...args].join(" ")}${reason}`), result);
+}
+
+/** @param {Options} [options] */
+const inShell = (options) => ({ ...options, shell: typeof options?.shell === "string" ? options.shell : true });
+
+/** @type {(file: unknown, ...rest: any[]) => any} */
+function execFile(file, ...rest) {
+  const callback = typeof rest.at(-1) === "function" ? rest.pop() : rest[2] && toFunction(rest[2], "callback");
+  return streaming().execFile(file, ...argumentsAndOptions(rest[0], rest[1]), callback);
+}
+
+/** @type {(command: unknown, options?: any, callback?: unknown) => any} */
+function exec(command, options, callback) {
+  if (typeof options === "function") [options, callback] = [undefined, options];
+  return execFile(toText(command, "command"), [], inShell(options), callback);
+}
+
+for (const run of [exec, execFile]) {
+  /** @param {[unknown, ...unknown[]]} args */
+  const value = (...args) => {
+    const { promise, resolve, reject } = Promise.withResolvers();
+    const child = run(...args, (/** @type {any[]} */ ...[error, stdout, stderr]) =>
+      error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }),
+    );
+    return Object.assign(promise, { child });
+  };
+  Object.defineProperty(run, Symbol.for("nodejs.util.promisify.custom"), { value });
+}
+
+module.exports = {
+  get ChildProcess() {
+    return streaming().ChildProcess;
+  },
+  exec,
+  execFile,
+  execFileSync,
+  /** @type {(command: unknown, options?: Options) => any} */
+  execSync: (command, options) => execFileSync(toText(command, "command"), [], inShell(options)),
+  fork() {
+    throw unsupported("child_process.fork()", 'use spawn("node", [script]), and talk through stdin and stdout');
+  },
+  /** @type {(file: unknown, args?: unknown, options?: unknown) => any} */
+  spawn: (file, args, options) => streaming().ChildProcess.spawn(file, ...argumentsAndOptions(args, options)),
+  spawnSync,
+};
