@@ -302,6 +302,7 @@ module.exports = {
   kStringMaxLength: constants.MAX_STRING_LENGTH,
   isAscii: validator("buffer.isAscii"),
   isUtf8: validator("buffer.isUtf8"),
+  resolveObjectURL: (/** @type {unknown} */ url) => require("../web/blob.js").objectUrls.get(`${url}`),
   transcode,
 };
 for (const name of ["Blob", "File", "atob", "btoa"]) {

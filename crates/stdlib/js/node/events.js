@@ -318,8 +318,10 @@ module.exports = Object.assign(Emitter, {
   once,
   /** @type {(source: any, name: Name) => Listener[]} */
   getEventListeners(source, name) {
-    if (typeof source?.listeners !== "function") throw invalidType("emitter", "an instance of EventEmitter", source);
-    return source.listeners(name);
+    if (typeof source?.listeners === "function") return source.listeners(name);
+    const { EventTarget, listenersOf } = require("../web/events.js");
+    if (source instanceof EventTarget) return listenersOf(source, String(name));
+    throw invalidType("emitter", "an instance of EventEmitter or EventTarget", source);
   },
   /** @type {(source: any) => number} */
   getMaxListeners: (source) =>

@@ -1,9 +1,8 @@
 // `node:url`.
 
 const { op } = require("cellkeep:ops");
-const { codedError } = require("../internal/errors.js");
+const { codedError, invalidType } = require("../internal/errors.js");
 const legacy = require("../internal/url/legacy.js");
-const { wrongType } = require("../web/interface.js");
 const { URL, URLSearchParams } = require("../web/url.js");
 
 const toAscii = op("url.domainToAscii");
@@ -12,7 +11,7 @@ const toUnicode = op("url.domainToUnicode");
 /** @param {unknown} given */
 function fileURLToPath(given) {
   const url = typeof given === "string" ? new URL(given) : given;
-  if (!(url instanceof URL)) throw wrongType("path", "of type string or an instance of URL", given);
+  if (!(url instanceof URL)) throw invalidType("path", "of type string or an instance of URL", given);
   if (url.protocol !== "file:") throw codedError(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
   if (url.hostname !== "") {
     throw codedError(TypeError, "ERR_INVALID_FILE_URL_HOST", 'File URL host must be "localhost" or empty on linux');
@@ -25,7 +24,7 @@ function fileURLToPath(given) {
 
 /** @param {string} path */
 function pathToFileURL(path) {
-  if (typeof path !== "string") throw wrongType("path", "of type string", path);
+  if (typeof path !== "string") throw invalidType("path", "of type string", path);
   const absolute = path.startsWith("/") ? path : `${require("./process.js").cwd()}/${path}`;
   const escaped = encodeURI(absolute.toWellFormed().replace(/\/+/g, "/"));
   const url = new URL(`file://${escaped.replace(/[?#~]/g, legacy.escapeAscii)}`);

@@ -2,9 +2,9 @@
 
 const { now, startTimer } = require("cellkeep:native");
 const ops = require("cellkeep:ops");
-const { codedError } = require("../internal/errors.js");
+const { checkInteger, invalidType } = require("../internal/errors.js");
 const { Event, EventTarget } = require("./events.js");
-const { INTERNAL, defineInterface, domException, needInternal, wrongType } = require("./interface.js");
+const { INTERNAL, defineInterface, domException, needInternal } = require("./interface.js");
 
 const LONGEST_TIMEOUT_MS = 2 ** 32 - 1;
 
@@ -37,11 +37,7 @@ class AbortSignal extends EventTarget {
 
   /** Its deadline holds across a sleep or a crash. @param {number} delay */
   static timeout(delay) {
-    if (typeof delay !== "number") throw wrongType("delay", "of type number", delay);
-    if (!Number.isInteger(delay) || delay < 0 || delay > LONGEST_TIMEOUT_MS) {
-      const message = `The value of "delay" is out of range. It must be an integer from 0 to ${LONGEST_TIMEOUT_MS}. Received ${delay}`;
-      throw codedError(RangeError, "ERR_OUT_OF_RANGE", message);
-    }
+    checkInteger(delay, "delay", 0, LONGEST_TIMEOUT_MS);
     const signal = new AbortSignal(INTERNAL);
     const deadline = now() + delay;
     // Made here, so that its stack shows which timeout it was.
@@ -60,7 +56,7 @@ class AbortSignal extends EventTarget {
   static any(signals) {
     const given = [...signals];
     for (const [at, signal] of given.entries()) {
-      if (!(signal instanceof AbortSignal)) throw wrongType(`signals[${at}]`, "an instance of AbortSignal", signal);
+      if (!(signal instanceof AbortSignal)) throw invalidType(`signals[${at}]`, "an instance of AbortSignal", signal);
     }
     const aborted = given.find((signal) => signal.#aborted);
     if (aborted) return AbortSignal.abort(aborted.#reason);
@@ -86,7 +82,7 @@ class AbortSignal extends EventTarget {
     else this.removeEventListener("abort", this.#callHandler);
   }
 
-  /** @param {Event} event */
+  /** @param {unknown} event */
   #callHandler(event) {
     this.#onabort?.call(this, event);
   }

@@ -1,7 +1,8 @@
 // `TextEncoder` and `TextDecoder`.
 
 const { op } = require("cellkeep:ops");
-const { defineInterface, joinBytes, viewBytes, wrongType } = require("./interface.js");
+const { invalidType } = require("../internal/errors.js");
+const { defineInterface, joinBytes, viewBytes } = require("./interface.js");
 
 const encodingName = op("text.encodingName");
 /** @type {(text: string) => Uint8Array<ArrayBuffer>} */
@@ -23,8 +24,8 @@ class TextEncoder {
 
   /** @param {string} source @param {Uint8Array} destination */
   encodeInto(source, destination) {
-    if (typeof source !== "string") throw wrongType("src", "of type string", source);
-    if (!(destination instanceof Uint8Array)) throw wrongType("dest", "an instance of Uint8Array", destination);
+    if (typeof source !== "string") throw invalidType("src", "of type string", source);
+    if (!(destination instanceof Uint8Array)) throw invalidType("dest", "an instance of Uint8Array", destination);
     // Each code unit takes a byte at least. One more keeps a pair whole.
     const { read, bytes } = encodePrefix(source.slice(0, destination.length + 1), destination.length);
     destination.set(bytes);

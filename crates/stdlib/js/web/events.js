@@ -1,8 +1,8 @@
 // `EventTarget`, `Event` and `CustomEvent`. As in Node, targets form no tree, so nothing bubbles.
 
 const { reportException } = require("cellkeep:errors");
-const { codedError } = require("../internal/errors.js");
-const { INTERNAL, defineInterface, needArguments, wrongType } = require("./interface.js");
+const { codedError, invalidType } = require("../internal/errors.js");
+const { INTERNAL, defineInterface, needArguments } = require("./interface.js");
 
 /**
  * @typedef {object} Listener
@@ -25,7 +25,7 @@ const PHASES = { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 };
 
 /** @type {(event: Event) => Dispatch} */
 let dispatchOf;
-/** @type {(target: EventTarget, type: string) => unknown[]} */
+/** @type {(target: EventTarget, type: string) => any[]} */
 let listenersOf;
 
 class Event {
@@ -38,7 +38,7 @@ class Event {
   /** @param {unknown} type @param {any} [options] */
   constructor(type, options) {
     needArguments(arguments, "type");
-    if (options != null && Object(options) !== options) throw wrongType("options", "of type object", options);
+    if (options != null && Object(options) !== options) throw invalidType("options", "of type object", options);
     const { bubbles, cancelable, composed, [INTERNAL]: isTrusted } = options ?? {};
     this.#type = `${type}`;
     this.#init = { bubbles, cancelable, composed, isTrusted };
@@ -134,7 +134,7 @@ class EventTarget {
   addEventListener(type, callback, options) {
     needArguments(arguments, "type", "listener");
     if (callback == null) return;
-    if (Object(callback) !== callback) throw wrongType("listener", "an instance of EventListener", callback);
+    if (Object(callback) !== callback) throw invalidType("listener", "an instance of EventListener", callback);
     const { once = false, passive = false, signal } = Object(options);
     const [name, capture] = [`${type}`, isCapturing(options)];
     const index = (this.#index ??= new Map()).getOrInsertComputed(name, () => [new Map(), new Map()])[Number(capture)];
@@ -160,7 +160,7 @@ class EventTarget {
 
   /** @param {Event} event */
   dispatchEvent(event) {
-    if (!(event instanceof Event)) throw wrongType("event", "an instance of Event", event);
+    if (!(event instanceof Event)) throw invalidType("event", "an instance of Event", event);
     const dispatch = dispatchOf(event);
     if (dispatch.isActive) {
       throw codedError(Error, "ERR_EVENT_RECURSION", `The event "${event.type}" is already being dispatched`);

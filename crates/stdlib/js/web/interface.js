@@ -2,7 +2,7 @@
 
 const { defineHidden } = require("cellkeep:globals");
 const { inspect } = require("cellkeep:inspect");
-const { codedError } = require("../internal/errors.js");
+const { codedError, invalidType } = require("../internal/errors.js");
 
 /** Our own code passes this to the constructors that scripts may not call. */
 const INTERNAL = Symbol("internal");
@@ -52,7 +52,7 @@ function definePairs({ prototype }, pairsOf) {
     values: iterator(([, value]) => value),
     /** @type {(callback: Function, self?: unknown) => void} */
     forEach(callback, self) {
-      if (typeof callback !== "function") throw wrongType("callback", "of type function", callback);
+      if (typeof callback !== "function") throw invalidType("callback", "of type function", callback);
       for (const [name, value] of entries.call(this)) callback.call(self, value, name, this);
     },
   });
@@ -87,16 +87,6 @@ function toPairs(source) {
   });
 }
 
-/** @type {(name: string, wanted: string, value: unknown) => Error} */
-function wrongType(name, wanted, value) {
-  const received = inspect(value, { depth: -1, maxStringLength: 28 });
-  return codedError(
-    TypeError,
-    "ERR_INVALID_ARG_TYPE",
-    `The "${name}" argument must be ${wanted}. Received ${received}`,
-  );
-}
-
 /** @type {(given: IArguments, ...names: string[]) => void} */
 function needArguments(given, ...names) {
   if (given.length >= names.length) return;
@@ -115,7 +105,7 @@ const domException = (message, name) => new /** @type {any} */ (globalThis).DOME
 /** A string without lone surrogates. @param {unknown} value */
 const toText = (value) => `${value}`.toWellFormed();
 
-/** @type {(value: unknown) => value is ArrayBuffer | ArrayBufferView} */
+/** @param {unknown} value */
 const isBufferSource = (value) =>
   ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
 
@@ -125,7 +115,7 @@ const isBufferSource = (value) =>
  * @returns {Uint8Array}
  */
 function viewBytes(source, name = "input") {
-  if (!isBufferSource(source)) throw wrongType(name, "an instance of ArrayBuffer or ArrayBufferView", source);
+  if (!isBufferSource(source)) throw invalidType(name, "an instance of ArrayBuffer or ArrayBufferView", source);
   if (!ArrayBuffer.isView(source)) return new Uint8Array(source);
   return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
 }
@@ -155,5 +145,4 @@ module.exports = {
   toText,
   viewBytes,
   withPair,
-  wrongType,
 };

@@ -143,6 +143,16 @@ class URL {
     return URL.canParse(url, base) ? new URL(url, base) : null;
   }
 
+  /** @param {unknown} blob */
+  static createObjectURL(blob) {
+    return require("./blob.js").createObjectURL(blob);
+  }
+
+  /** @param {unknown} url */
+  static revokeObjectURL(url) {
+    require("./blob.js").objectUrls.delete(`${url}`);
+  }
+
   #current() {
     const query = this.#params && takeChange(this.#params);
     if (query !== undefined) this.#parts = setPart(this.#parts.href, "search", query);

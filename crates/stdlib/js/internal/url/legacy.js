@@ -1,9 +1,8 @@
 // `url.parse`, `url.format` and `url.resolve`, which are older and more lenient than `URL`.
 
 const { op } = require("cellkeep:ops");
-const { wrongType } = require("../../web/interface.js");
 const { URL } = require("../../web/url.js");
-const { codedError } = require("../errors.js");
+const { codedError, invalidType } = require("../errors.js");
 
 const toAscii = op("url.domainToAscii");
 
@@ -53,7 +52,7 @@ function takeAuthority(url, text, input) {
 /** @param {any} input */
 function parse(input, parsesQuery = false, slashesDenoteHost = false) {
   if (input instanceof Url) return input;
-  if (typeof input !== "string") throw wrongType("url", "of type string", input);
+  if (typeof input !== "string") throw invalidType("url", "of type string", input);
   /** @type {any} */
   const url = new Url();
   let rest = input.trim().replace(/^[^?#]*/, (start) => start.replaceAll("\\", "/"));
@@ -82,7 +81,7 @@ const startingWith = (prefix, text) => (!text || text.startsWith(prefix) ? text 
 /** @param {any} given @returns {string} */
 function format(given) {
   const url = typeof given === "string" ? parse(given) : given;
-  if (Object(url) !== url) throw wrongType("urlObject", "one of type object or string", url);
+  if (Object(url) !== url) throw invalidType("urlObject", "one of type object or string", url);
   const protocol = url.protocol ? url.protocol.replace(/:?$/, ":") : "";
   const hostname = url.hostname?.includes(":") ? `[${withoutBrackets(url.hostname)}]` : url.hostname;
   let host = url.host || (hostname ? hostname + (url.port ? `:${url.port}` : "") : "");

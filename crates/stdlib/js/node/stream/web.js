@@ -1,0 +1,3 @@
+// `node:stream/web`.
+
+module.exports = { ...require("../../web/streams.js"), ...require("../../web/transforms.js") };
