@@ -65,15 +65,20 @@ impl Passthrough {
 #[derive(Debug)]
 pub(crate) enum OutputPrinter {
     Bytes(Passthrough),
-    OnePage(Vec<cellkeep_spool::Entry>),
-    PageALine { has_printed: bool },
+    /// Printed as it is read, since a page may hold more than memory does.
+    OnePage {
+        has_begun: bool,
+    },
+    PageALine {
+        has_printed: bool,
+    },
 }
 
 impl OutputPrinter {
     pub(crate) fn new(json: bool, follow: bool) -> Self {
         match (json, follow) {
             (false, _) => Self::Bytes(Passthrough::default()),
-            (true, false) => Self::OnePage(Vec::new()),
+            (true, false) => Self::OnePage { has_begun: false },
             (true, true) => Self::PageALine { has_printed: false },
         }
     }
@@ -81,7 +86,14 @@ impl OutputPrinter {
     pub(crate) fn write(&mut self, piece: &Piece) -> io::Result<()> {
         match self {
             Self::Bytes(passthrough) => return passthrough.write(piece),
-            Self::OnePage(entries) => entries.extend(piece.entries()),
+            Self::OnePage { has_begun } => {
+                let mut text = Vec::new();
+                for entry in piece.entries() {
+                    text.extend(if std::mem::replace(has_begun, true) { "," } else { r#"{"entries":["# }.as_bytes());
+                    serde_json::to_writer(&mut text, &entry)?;
+                }
+                io::stdout().write_all(&text)?;
+            }
             Self::PageALine { has_printed } => {
                 *has_printed = true;
                 print_json(&Page { entries: piece.entries().collect(), cursor: piece.cursor, more: piece.more })?;
@@ -92,8 +104,10 @@ impl OutputPrinter {
 
     pub(crate) fn finish(self, cursor: OutputCursor, more: bool) -> io::Result<()> {
         match self {
-            Self::OnePage(entries) => print_json(&Page { entries, cursor, more }),
-            Self::PageALine { has_printed: false } => print_json(&Page { entries: Vec::new(), cursor, more }),
+            Self::OnePage { has_begun: true } => writeln!(io::stdout(), r#"],"cursor":{cursor},"more":{more}}}"#),
+            Self::OnePage { has_begun: false } | Self::PageALine { has_printed: false } => {
+                print_json(&Page { entries: Vec::new(), cursor, more })
+            }
             Self::Bytes(_) | Self::PageALine { .. } => Ok(()),
         }
     }

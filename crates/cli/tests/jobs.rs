@@ -221,6 +221,13 @@ fn the_command_gets_its_words_directory_and_environment_as_given() {
 }
 
 #[test]
+fn a_client_that_ignores_sigchld_does_not_cost_the_exit_code() {
+    let (job, start) = (Job::new(), ["cellkeep", "job", "start", "--id", "j", "--", "false"]);
+    assert!(job.0.program("env").arg("--ignore-signal=CHLD").args(start).output().unwrap().status.success());
+    assert_eq!(ending(&job.json("wait", &[])), json!(["exited", 1, null, null]));
+}
+
+#[test]
 fn following_has_no_gap_or_repeat_and_a_stopped_reader_does_not_slow_the_worker() {
     let job = Job::start("seq 1 1000; read < gate; seq 1001 500000");
     job.first_line();
@@ -361,13 +368,13 @@ fn a_disk_that_refuses_fails_the_job_for_io() {
 
 #[test]
 fn damaged_or_missing_output_never_looks_like_the_end() {
-    let job = Job::start("seq 100000");
+    let job = Job::start("seq 400000");
     job.json("wait", &[]);
     let segment = job.0.home.join("jobs/j/output/00000001.log");
     let file = fs::OpenOptions::new().write(true).open(&segment).unwrap();
     file.write_all_at(b"X", 300_000).unwrap();
     job.refuses(&["output", "j"], "00000001.log is damaged at byte");
-    assert_eq!(job.said(&["output", "j", "--after", "99999"]), (0, "100000\n".to_owned()));
+    assert_eq!(job.said(&["output", "j", "--after", "399999"]), (0, "400000\n".to_owned()));
     file.set_len(200_000).unwrap();
     job.refuses(&["output", "j"], "damaged");
     fs::remove_file(segment).unwrap();

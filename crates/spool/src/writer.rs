@@ -11,7 +11,7 @@ use crate::framing::{Frame, Framer};
 use crate::{Channel, Extent, FORMAT, Spool, SpoolError, SpoolReader, Stream};
 
 /// A batch is written once it is this large. That bounds what a reader decodes to reach an entry.
-const BATCH_BYTES: usize = 64 << 10;
+const BATCH_BYTES: usize = 256 << 10;
 
 /// The writer of a spool in a folder. The caller makes sure that there is no other.
 #[derive(Debug)]

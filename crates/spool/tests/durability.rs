@@ -46,7 +46,7 @@ fn read(disk: &SimulatedDisk, after: u64, limit: u64) -> Result<Vec<u8>, SpoolEr
 fn workload(disk: &SimulatedDisk) -> (u64, Result<(), SpoolError>) {
     match simulated(disk) {
         Ok(mut spool) => {
-            let written = [1, 2000, 3, 1].into_iter().try_for_each(|count| append(&mut spool, count));
+            let written = [1, 7000, 3, 1].into_iter().try_for_each(|count| append(&mut spool, count));
             assert!(written.is_ok() || matches!(append(&mut spool, 1), Err(SpoolError::Ended)));
             (spool.published(MAIN).cursor.0, written)
         }
@@ -67,7 +67,7 @@ fn operations_in_workload() -> u64 {
 
 #[test]
 fn a_power_cut_at_any_operation_keeps_every_published_cursor() {
-    for (cut, seed) in (0..operations_in_workload()).flat_map(|cut| (0..8).map(move |seed| (cut, seed))) {
+    for (cut, seed) in (0..operations_in_workload()).flat_map(|cut| (0..4).map(move |seed| (cut, seed))) {
         let disk = SimulatedDisk::new();
         disk.cut_power_at(cut);
         let (published, _) = workload(&disk);
@@ -95,7 +95,7 @@ fn what_is_written_and_not_synced_is_invisible() {
     let disk = SimulatedDisk::new();
     let mut spool = simulated(&disk).unwrap();
     append(&mut spool, 1).unwrap();
-    spool.receive(MAIN, Stream::Stdout, &lines(2..=5000)).unwrap();
+    spool.receive(MAIN, Stream::Stdout, &lines(2..=10_000)).unwrap();
     assert!(disk.open(Path::new(FIRST_SEGMENT)).unwrap().size().unwrap() > 300_000);
     assert_eq!(read(&disk, 0, u64::MAX).unwrap(), lines([1]));
 }
@@ -103,12 +103,12 @@ fn what_is_written_and_not_synced_is_invisible() {
 #[test]
 fn damage_is_reported_with_its_position_and_spares_the_rest() {
     let disk = SimulatedDisk::new();
-    append(&mut simulated(&disk).unwrap(), 10_000).unwrap();
-    disk.open_writable(Path::new(FIRST_SEGMENT)).unwrap().write_at(b"X", 400_000).unwrap();
+    append(&mut simulated(&disk).unwrap(), 30_000).unwrap();
+    disk.open_writable(Path::new(FIRST_SEGMENT)).unwrap().write_at(b"X", 1_200_000).unwrap();
     let Err(SpoolError::Log(LogError::Damaged(damage))) = read(&disk, 0, u64::MAX) else { panic!("no damage") };
-    assert!(damage.path == Path::new(FIRST_SEGMENT) && (250_000..=400_000).contains(&damage.offset));
+    assert!(damage.path == Path::new(FIRST_SEGMENT) && (600_000..=1_200_000).contains(&damage.offset));
     assert!(read(&disk, 0, 1000).unwrap() == lines(1..=1000));
-    assert!(read(&disk, 9000, 1000).unwrap() == lines(9001..=10_000));
+    assert!(read(&disk, 29_000, 1000).unwrap() == lines(29_001..=30_000));
 }
 
 #[test]

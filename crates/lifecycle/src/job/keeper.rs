@@ -11,7 +11,7 @@ use cellkeep_disk::RealDisk;
 use cellkeep_process::{Alarm, ProcessId};
 use cellkeep_protocol::Transport;
 use cellkeep_spool::{Extent, LogSpool, Spool};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::desk::{Cause, Desk};
@@ -40,6 +40,8 @@ pub(crate) fn keep(home: &Home, id: &JobId) -> io::Result<()> {
 fn start_and_run(listener: UnixListener, folder: &Folder) -> io::Result<()> {
     // A limit on file size must fail the write, not kill the keeper.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    // If the client ignored this, children would inherit that, and exit statuses would be thrown away.
+    signal_hook::flag::register(SIGCHLD, Arc::default())?;
     let signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     let keeper = ProcessId::of(std::process::id())?;
 

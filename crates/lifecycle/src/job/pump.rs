@@ -12,8 +12,8 @@ use rustix::pipe::fcntl_setpipe_size;
 
 use super::{CHANNEL, FailureReason};
 
-/// The size of a new pipe, and so of a read that shows a flood.
-const READ_BYTES: usize = 64 << 10;
+/// Half of what a new pipe holds. This much at once is a flood.
+const FLOOD_BYTES: usize = 32 << 10;
 
 /// What a flooded pipe grows to, so that the command goes on during a sync. Pipes do not start
 /// this large, because the system limits their total size for each user.
@@ -60,7 +60,7 @@ impl Pump {
     pub(super) fn new(spool: LogSpool, [stdout, stderr]: [PipeReader; 2]) -> Self {
         let source = |pipe, stream| Source { pipe, stream, is_open: true, has_grown: false };
         let sources = [source(stdout, Stream::Stdout), source(stderr, Stream::Stderr)];
-        Self { spool, sources, buffer: vec![0; READ_BYTES] }
+        Self { spool, sources, buffer: vec![0; FLOODED_PIPE_BYTES] }
     }
 
     /// Runs until both pipes end, or until `stop` rings and what they then hold is stored.
@@ -75,7 +75,7 @@ impl Pump {
         let mut group_start = Instant::now();
         while self.sources.iter().any(|source| source.is_open) {
             let waiting_bytes = self.spool.uncommitted_bytes();
-            let patience = if waiting_bytes >= READ_BYTES as u64 / 2 { REFILL_TIME } else { Timespec::default() };
+            let patience = if waiting_bytes >= FLOOD_BYTES as u64 { REFILL_TIME } else { Timespec::default() };
             let Some(ready) = self.wait(stop, (waiting_bytes > 0).then_some(&patience))? else {
                 return self.drain();
             };
@@ -105,7 +105,7 @@ impl Pump {
     fn transfer(&mut self, index: usize) -> Result<usize, OutputFailure> {
         let source = &mut self.sources[index];
         let count = retry_on_intr(|| rustix::io::read(&source.pipe, &mut self.buffer[..])).map_err(io::Error::from)?;
-        if count == READ_BYTES && !std::mem::replace(&mut source.has_grown, true) {
+        if count >= FLOOD_BYTES && !std::mem::replace(&mut source.has_grown, true) {
             // A pipe that cannot grow is only slower.
             let _ = fcntl_setpipe_size(&source.pipe, FLOODED_PIPE_BYTES);
         }
