@@ -1,32 +1,37 @@
 // `util.format`, as in Node.
 
-const { inspect } = require("./inspect.js");
+const { proxyTarget } = require("cellkeep:native");
+const { defaultOptions, inspect } = require("./inspect.js");
+const { chainOf, isBuiltInPrototype } = require("./inspect/classes.js");
+const { numeral } = require("./inspect/text.js");
 
-const BUILT_IN_CLASSES = new Set(Object.getOwnPropertyNames(globalThis).filter((name) => /^[A-Z]/.test(name)));
+const NO_OPTIONS = {};
 
-/** @param {any} object */
+/** @param {object} object */
 function hasOwnIdeaOfText(object) {
-  for (let holder = object; holder; holder = Object.getPrototypeOf(holder)) {
-    if (Object.hasOwn(holder, "toString") || Object.hasOwn(holder, Symbol.toPrimitive)) {
-      return !(Object.hasOwn(holder, "constructor") && BUILT_IN_CLASSES.has(holder.constructor?.name));
-    }
-  }
-  return false;
+  const holder = chainOf(proxyTarget(object) ?? object).find(
+    (holder) => Object.hasOwn(holder, "toString") || Object.hasOwn(holder, Symbol.toPrimitive),
+  );
+  return holder !== undefined && !isBuiltInPrototype(holder);
 }
 
-/** @type {(value: any, convert: (value: any) => number) => string} */
-const numeric = (value, convert) => inspect(typeof value === "symbol" ? NaN : convert(value));
+/** @type {(value: any, options: any, convert: (value: any) => number | bigint) => string} */
+const numeric = (value, options, convert) =>
+  numeral(
+    typeof value === "symbol" ? NaN : convert(value),
+    options.numericSeparator ?? defaultOptions.numericSeparator,
+  );
 
 /** @type {Record<string, (value: any, options: object) => string>} */
 const CONVERSIONS = {
   s(value, options) {
-    if (typeof value === "number" || typeof value === "bigint") return inspect(value);
+    if (typeof value === "number" || typeof value === "bigint") return CONVERSIONS.d(value, options);
     const isPlainObject = typeof value === "object" && value !== null && !hasOwnIdeaOfText(value);
-    return isPlainObject ? inspect(value, { ...options, depth: 0, colors: false }) : String(value);
+    return isPlainObject ? inspect(value, { ...options, depth: 0, colors: false, compact: 3 }) : String(value);
   },
-  d: (value) => (typeof value === "bigint" ? `${value}n` : numeric(value, Number)),
-  i: (value) => (typeof value === "bigint" ? `${value}n` : numeric(value, parseInt)),
-  f: (value) => numeric(value, parseFloat),
+  d: (value, options) => numeric(value, options, typeof value === "bigint" ? BigInt : Number),
+  i: (value, options) => numeric(value, options, typeof value === "bigint" ? BigInt : parseInt),
+  f: (value, options) => numeric(value, options, parseFloat),
   j(value) {
     try {
       return String(JSON.stringify(value));
@@ -35,7 +40,7 @@ const CONVERSIONS = {
       throw error;
     }
   },
-  o: (value, options) => inspect(value, { ...options, showHidden: true, depth: 4 }),
+  o: (value, options) => inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 }),
   O: (value, options) => inspect(value, options),
   c: () => "",
 };
@@ -56,12 +61,17 @@ function formatWithOptions(options, ...args) {
   }
   for (; used < args.length; used++) {
     const value = args[used];
-    parts.push(typeof value === "string" ? value : inspect(value, options));
+    const isPlainNumber = typeof value === "number" && options === NO_OPTIONS && !defaultOptions.colors;
+    parts.push(
+      typeof value === "string"
+        ? value
+        : isPlainNumber
+          ? numeral(value, defaultOptions.numericSeparator)
+          : inspect(value, options),
+    );
   }
   return parts.join(" ");
 }
-
-const NO_OPTIONS = {};
 
 /** @param {unknown[]} args */
 const format = (...args) => formatWithOptions(NO_OPTIONS, ...args);

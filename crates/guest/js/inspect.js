@@ -1,10 +1,12 @@
 // `util.inspect`, as in Node.
 
 const native = require("cellkeep:native");
+const { constructorName } = require("./inspect/classes.js");
 const { layOut } = require("./inspect/layout.js");
-const { constructorName, shapeOf } = require("./inspect/shapes.js");
-const { counted, escape, quote } = require("./inspect/text.js");
+const { shapeOf } = require("./inspect/shapes.js");
+const { counted, displayWidth, escape, numeral, quote } = require("./inspect/text.js");
 
+const { getOwnPropertyDescriptor } = Object;
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 const PLAIN_KEY = /^[A-Za-z_][A-Za-z_0-9]*$/;
 
@@ -13,29 +15,35 @@ const MOST_OBJECTS = 200_000;
 const MOST_DEPTH = 1000;
 
 const defaultOptions = {
+  showHidden: false,
   depth: 2,
+  colors: false,
+  customInspect: true,
+  showProxy: false,
+  maxArrayLength: 100,
+  maxStringLength: 10_000,
   breakLength: 80,
   /** @type {number | boolean} */
   compact: 3,
-  maxArrayLength: 100,
-  maxStringLength: 10_000,
-  showHidden: false,
-  customInspect: true,
   /** @type {boolean | ((a: string, b: string) => number)} */
   sorted: false,
   /** @type {boolean | "get" | "set"} */
   getters: false,
-  /** Ours: how many properties of one object are shown. */
-  maxKeys: 10_000,
-  /** Ours: run none of the value's own code. */
-  inert: false,
+  numericSeparator: false,
 };
 
-/** @param {unknown} value */
-function primitive(value) {
-  if (typeof value === "bigint") return `${value}n`;
-  return Object.is(value, -0) ? "-0" : String(value);
-}
+const ourOptions = {
+  /** How many properties of one object are shown. */
+  maxKeys: 10_000,
+  /** Run none of the value's own code. */
+  inert: false,
+  /** @type {(text: string, style: string) => string} */
+  stylize: (text) => text,
+};
+
+const styling = () => require("./inspect/styles.js");
+
+/** @typedef {import("./inspect/shapes.js").Shape} Shape */
 
 /** One call of `inspect`. */
 class Printer {
@@ -47,9 +55,15 @@ class Printer {
   #objects = 0;
   #lastLevel = 0;
 
-  /** @param {typeof defaultOptions} options */
+  /** @param {typeof defaultOptions & typeof ourOptions} options */
   constructor(options) {
     this.options = options;
+    this.style = options.stylize;
+  }
+
+  /** How many more levels may be opened. */
+  get depthLeft() {
+    return Math.min(this.options.depth, MOST_DEPTH) - this.#path.length;
   }
 
   /**
@@ -58,72 +72,82 @@ class Printer {
    */
   value(value) {
     if (typeof value === "string") return this.#string(value);
-    if (Object(value) !== value) return primitive(value);
+    if (Object(value) !== value) return this.#primitive(value);
     let target = value;
     try {
       for (let inner; (inner = native.proxyTarget(target));) target = inner;
     } catch {
-      return "<Revoked Proxy>";
+      return this.style("<Revoked Proxy>", "special");
     }
-    const custom = this.options.customInspect && !this.options.inert && target[CUSTOM];
+    if (target !== value && this.options.showProxy) return this.#proxy(value);
+    const custom = this.options.customInspect && target[CUSTOM];
     if (typeof custom === "function" && custom !== inspect && target.constructor?.prototype !== target) {
       const depth = this.options.depth - this.#path.length;
-      const shown = custom.call(value, depth, { ...this.options, depth, stylize: String }, inspect);
-      if (Object(shown) !== shown) return String(shown).replaceAll("\n", `\n${" ".repeat(this.indent)}`);
+      const shown = custom.call(value, depth, { ...this.options, depth }, inspect);
+      if (typeof shown === "string") return this.indented(shown);
       if (shown !== value) return this.value(shown);
     }
-    if (!this.#path.includes(target)) return this.#object(target);
+    if (!this.#path.includes(target)) return this.#object(target, shapeOf(this, target));
     if (!this.#circular.includes(target)) this.#circular.push(target);
-    return `[Circular *${this.#circular.indexOf(target) + 1}]`;
+    return this.style(`[Circular *${this.#circular.indexOf(target) + 1}]`, "special");
   }
 
   /** @param {unknown} value */
-  nested(value) {
-    this.indent += 2;
+  nested(value, step = 2) {
+    this.indent += step;
     const text = this.value(value);
-    this.indent -= 2;
+    this.indent -= step;
     return text;
   }
 
+  /** @param {string} text */
+  indented(text) {
+    return text.replaceAll("\n", `\n${" ".repeat(this.indent)}`);
+  }
+
   /**
-   * A string as itself, and anything else as it is printed.
-   * @param {unknown} value
+   * @param {any} object
+   * @param {PropertyDescriptor} descriptor
    */
-  textOf(value) {
-    return typeof value === "string" ? value : this.value(value);
+  propertyValue(object, { get, set, value }, step = 2) {
+    if (!get) return set ? this.style("[Setter]", "special") : this.nested(value, step);
+    const label = set ? "Getter/Setter" : "Getter";
+    const special = (/** @type {string} */ text) => this.style(text, "special");
+    if (this.options.getters !== true && this.options.getters !== (set ? "set" : "get")) return special(`[${label}]`);
+    let got;
+    try {
+      got = get.call(object);
+    } catch (error) {
+      return `${special(`[${label}:`)} <Inspection threw (${/** @type {any} */ (error)?.message})>${special("]")}`;
+    }
+    return typeof got === "object" && got !== null
+      ? `${special(`[${label}]`)} ${this.nested(got)}`
+      : `${special(`[${label}:`)} ${this.nested(got)}${special("]")}`;
   }
 
   /**
    * @param {any} object
    * @param {PropertyKey} key
+   * @param {PropertyDescriptor} descriptor
+   * @param {boolean} [isInList]
    */
-  propertyValue(object, key) {
-    const { get, set, value } = Object.getOwnPropertyDescriptor(object, key) ?? {};
-    if (!get) return set ? "[Setter]" : this.nested(value);
-    const label = set ? "Getter/Setter" : "Getter";
-    if (this.options.getters !== true && this.options.getters !== (set ? "set" : "get")) return `[${label}]`;
-    try {
-      const got = get.call(object);
-      return typeof got === "object" && got !== null
-        ? `[${label}] ${this.nested(got)}`
-        : `[${label}: ${this.nested(got)}]`;
-    } catch (error) {
-      return `[${label}: <Inspection threw (${/** @type {any} */ (error)?.message})>]`;
-    }
-  }
-
-  /**
-   * @param {object} object
-   * @param {PropertyKey} key
-   */
-  #property(object, key) {
+  property(object, key, descriptor, isInList) {
     const text = String(key);
     let name;
-    if (typeof key === "symbol" || !Object.prototype.propertyIsEnumerable.call(object, key))
-      name = `[${escape(text, "'")}]`;
+    if (typeof key === "symbol") name = `[${this.style(escape(text, "'"), "symbol")}]`;
     else if (text === "__proto__") name = "['__proto__']";
-    else name = PLAIN_KEY.test(text) ? text : quote(text);
-    return `${name}: ${this.propertyValue(object, key)}`;
+    else if (!descriptor.enumerable) name = `[${escape(text, "'")}]`;
+    else name = PLAIN_KEY.test(text) ? this.style(text, "name") : this.style(quote(text), "string");
+    if (this.options.compact !== true || isInList) return `${name}: ${this.propertyValue(object, descriptor)}`;
+    const shown = this.propertyValue(object, descriptor, 3);
+    return `${name}:${displayWidth(shown) > this.options.breakLength ? this.indented("\n   ") : " "}${shown}`;
+  }
+
+  /** @param {unknown} value */
+  #primitive(value) {
+    const isNumeric = typeof value === "number" || typeof value === "bigint";
+    const text = isNumeric ? numeral(value, this.options.numericSeparator) : String(value);
+    return this.style(text, value === null ? "null" : typeof value);
   }
 
   /** @param {string} whole */
@@ -131,44 +155,63 @@ class Printer {
     const { breakLength, compact, maxStringLength } = this.options;
     const text = whole.slice(0, maxStringLength);
     const rest = text === whole ? "" : `... ${counted(whole.length - text.length, "more character")}`;
-    if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4)
-      return quote(text) + rest;
-    return (
-      text
-        .split(/(?<=\n)/)
-        .map(quote)
-        .join(` +\n${" ".repeat(this.indent + 2)}`) + rest
-    );
+    if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4) {
+      return this.style(quote(text), "string") + rest;
+    }
+    const lines = text.split(/(?<=\n)/).map((line) => this.style(quote(line), "string"));
+    return lines.join(this.indented(" +\n  ")) + rest;
   }
 
-  /** @param {any} object */
-  #object(object) {
-    const { keys, base = "", prefix, isList, items, isEmpty = !items, label } = shapeOf(this, object);
-    const opening = (prefix ? `${prefix} ` : "") + (isList ? "[" : "{");
-    const closing = isList ? "]" : "}";
-    if (isEmpty && keys.length === 0) return base || opening + closing;
-    const { depth, maxKeys, sorted } = this.options;
-    const level = this.#path.length;
-    if (level > Math.min(depth, MOST_DEPTH) || ++this.#objects > MOST_OBJECTS) return label;
+  /** @param {object} proxy */
+  #proxy(proxy) {
+    const parts = [native.proxyTarget(proxy), native.proxyHandler(proxy)];
+    const items = () => parts.map((part) => this.nested(part));
+    return this.#object(parts, { keys: [], label: "Proxy [Array]", prefix: "Proxy", isList: true, items });
+  }
 
+  /**
+   * @param {any} object
+   * @param {Shape} shape
+   */
+  #object(object, { keys, described, base = "", style, prefix, isList, items, isEmpty = !items, label }) {
+    let opening = (prefix ? `${prefix} ` : "") + (isList ? "[" : "{");
+    const closing = isList ? "]" : "}";
+    const { compact, maxKeys, showHidden, sorted } = this.options;
+    const inherited =
+      showHidden && this.depthLeft >= 0 ? require("./inspect/hidden.js").inheritedProperties(object) : [];
+    if (isEmpty && keys.length + inherited.length === 0)
+      return style ? this.style(base, style) : base || opening + closing;
+    if (this.depthLeft < 0 || ++this.#objects > MOST_OBJECTS) return this.style(label, "special");
+
+    const level = this.#path.length;
     this.#path.push(object);
     this.#lastLevel = level;
     const contents = items?.() ?? [];
-    const properties = keys.slice(0, maxKeys).map((key) => this.#property(object, key));
-    if (sorted) properties.sort(sorted === true ? undefined : sorted);
-    if (keys.length > maxKeys) properties.push(`... ${counted(keys.length - maxKeys, "more key")}`);
+    const properties = keys
+      .slice(0, maxKeys)
+      .map((key) =>
+        this.property(object, key, described?.[key] ?? getOwnPropertyDescriptor(object, key) ?? {}, isList),
+      );
+    for (const [key, descriptor] of inherited) {
+      const text = this.property(object, key, descriptor);
+      properties.push(this.options.colors ? `\x1b[2m${text}\x1b[22m` : text);
+    }
     this.#path.pop();
 
+    const order = sorted === true ? undefined : sorted || undefined;
+    const entries = contents.concat(sorted && isList ? properties.sort(order) : properties);
+    if (sorted && !isList) entries.sort(order);
+    if (keys.length > maxKeys) entries.push(`... ${counted(keys.length - maxKeys, "more key")}`);
     const number = this.#circular.indexOf(object) + 1;
-    const block = {
-      base: number ? `<ref *${number}> ${base}`.trimEnd() : base,
-      opening,
-      closing,
-      entries: contents.concat(properties),
-      list: isList ? object : undefined,
-      levelsBelow: this.#lastLevel - level,
-    };
-    return layOut(block, this.indent, this.options);
+    const reference = number > 0 && this.style(`<ref *${number}>`, "special");
+    if (reference && compact === true) opening = `${reference} ${opening}`;
+    else if (reference) base = `${reference} ${base}`.trimEnd();
+    const list = isList ? object : undefined;
+    return layOut(
+      { base, opening, closing, entries, list, levelsBelow: this.#lastLevel - level },
+      this.indent,
+      this.options,
+    );
   }
 }
 
@@ -176,19 +219,28 @@ class Printer {
  * @param {unknown} value
  * @param {object | boolean} [given] Node's options, or its older `showHidden` argument.
  * @param {number | null} [depth]
+ * @param {boolean} [colors]
  * @returns {string}
  */
-function inspect(value, given, depth) {
-  if (typeof value !== "string" && Object(value) !== value) return primitive(value);
-  const options = { ...defaultOptions, ...(typeof given === "boolean" ? { showHidden: given } : given) };
+function inspect(value, given, depth, colors) {
+  const options = { ...ourOptions, ...defaultOptions, ...(typeof given === "boolean" ? { showHidden: given } : given) };
   if (depth !== undefined) options.depth = /** @type {number} */ (depth);
+  if (colors ?? options.colors) Object.assign(options, { colors: true, stylize: styling().stylize });
+  if (options.inert) options.customInspect = options.getters = false;
   options.depth ??= Infinity;
   options.maxArrayLength ??= Infinity;
   options.maxStringLength ??= Infinity;
   return new Printer(options).value(value);
 }
 inspect.custom = CUSTOM;
-inspect.defaultOptions = defaultOptions;
+
+for (const [name, get] of Object.entries({
+  defaultOptions: () => defaultOptions,
+  colors: () => styling().colors,
+  styles: () => styling().styles,
+})) {
+  Object.defineProperty(inspect, name, { get, set: (changes) => void Object.assign(get(), changes) });
+}
 
 /**
  * A short name for the value's type, found without running any of its code.
@@ -204,4 +256,4 @@ function typeName(value) {
   }
 }
 
-module.exports = { Printer, inspect, typeName };
+module.exports = { Printer, defaultOptions, inspect, typeName };

@@ -85,4 +85,11 @@ export function setTimeZone(zone: string | undefined): void;
 export function className(value: unknown): string | undefined;
 /** The target of a proxy, or `undefined` for anything else. It throws for a revoked one. */
 export function proxyTarget(value: unknown): object | undefined;
+/** As `proxyTarget`, for the handler. */
+export function proxyHandler(value: unknown): object | undefined;
+/**
+ * A second iterator at the same place in a `Map` or `Set`. `open` makes a new one from the collection,
+ * which is `undefined` once the iterator has ended, and from what it yields: keys, values or entries.
+ */
+export function copyIterator<T>(iterator: object, open: (collection: object | undefined, yields: 0 | 1 | 2) => T): T;
 export function promiseState(value: unknown): ["pending" | "fulfilled" | "rejected", unknown] | undefined;

@@ -2,26 +2,29 @@
 
 const { className } = require("cellkeep:native");
 const { inspect } = require("./inspect.js");
+const { peek } = require("./inspect/contents.js");
 const { displayWidth } = require("./inspect/text.js");
 
-/** @param {any} value */
-function cell(value) {
+/** @type {(value: any, options?: object) => string} */
+function cellOf(value, options) {
   const isWide = typeof value === "object" && value !== null && !Array.isArray(value) && Object.keys(value).length > 2;
-  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
+  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity, ...options });
 }
 
 /**
  * @param {any} data
- * @param {string[]} [wanted]
+ * @param {string[] | undefined} wanted
+ * @param {(value: unknown) => string} cell
  * @returns {[string, string[]][]} Each column's heading and cells.
  */
-function columnsOf(data, wanted) {
-  const kind = className(data);
+function columnsOf(data, wanted, cell) {
+  const [kind, isIterator] = String(className(data)).split(" ");
   if (kind === "Map" || kind === "Set") {
-    const items = [...data];
+    const { copy, yieldsEntries } = isIterator ? peek(kind, data) : { copy: data, yieldsEntries: true };
+    const items = [...copy];
     /** @type {[string, string[]]} */
     const index = ["(iteration index)", items.map((_, row) => String(row))];
-    if (kind === "Set") return [index, ["Values", items.map(cell)]];
+    if (kind === "Set" || !yieldsEntries) return [index, ["Values", items.map(cell)]];
     return [index, ["Key", items.map(([key]) => cell(key))], ["Values", items.map(([, value]) => cell(value))]];
   }
   const index = Object.keys(data);
@@ -46,9 +49,10 @@ function columnsOf(data, wanted) {
 /**
  * @param {object} data
  * @param {string[]} [wanted]
+ * @param {object} [options] For `inspect`.
  */
-function table(data, wanted) {
-  const columns = columnsOf(data, wanted);
+function table(data, wanted, options) {
+  const columns = columnsOf(data, wanted, (value) => cellOf(value, options));
   const widths = columns.map(([heading, cells]) =>
     cells.reduce((most, text) => Math.max(most, displayWidth(text)), displayWidth(heading)),
   );

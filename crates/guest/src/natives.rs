@@ -42,6 +42,8 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("setTimeZone", set_time_zone),
     ("className", |host, args| host.realm.class_name(&args[0])),
     ("proxyTarget", |host, args| host.realm.proxy_target(&args[0])),
+    ("proxyHandler", |host, args| host.realm.proxy_handler(&args[0])),
+    ("copyIterator", |host, args| host.realm.copy_iterator(&args[0], &args[1])),
     ("promiseState", promise_state),
 ];
 

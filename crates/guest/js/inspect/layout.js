@@ -1,12 +1,15 @@
 // Puts an object's printed entries on one line, in columns, or one to a line, by Node's rules.
 
-const { displayWidth } = require("./text.js");
+const { displayWidth, withoutEscapes } = require("./text.js");
 
 /** The comma and the space after an entry. */
 const GAP = 2;
 const MOST_COLUMNS = 15;
 /** A character is about this much taller than wide, and a block of entries should look square. */
 const CHARACTER_ASPECT = 2.5;
+
+/** @param {unknown} value */
+const isNumber = (value) => typeof value === "number" || typeof value === "bigint";
 
 /**
  * Joins the short entries of a long list into rows.
@@ -56,27 +59,37 @@ function inColumns(entries, endsWithNote, alignRight, room, compact) {
 /**
  * @param {Block} block
  * @param {number} indent
- * @param {{ breakLength: number, compact: number | boolean, maxArrayLength: number }} options
+ * @param {{ breakLength: number, colors: boolean, compact: number | boolean, maxArrayLength: number }} options
  */
-function layOut(
-  { base, opening, closing, entries, list, levelsBelow },
-  indent,
-  { breakLength, compact, maxArrayLength },
-) {
-  const head = base ? `${base} ${opening}` : opening;
-  const mostLevels = compact === true ? Infinity : Number(compact);
-  let lines = entries;
-  if (list && entries.length > 6 && mostLevels >= 1 && compact !== true) {
-    const isNumeric = entries.every((_, at) => typeof list[at] === "number" || typeof list[at] === "bigint");
-    lines = inColumns(entries, entries.length > maxArrayLength, isNumeric, breakLength - indent, mostLevels);
-  }
-  if (levelsBelow < mostLevels && lines.length === entries.length) {
-    const needed = lines.reduce((sum, line) => sum + line.length + GAP, indent + opening.length + base.length + 10);
-    if (needed <= breakLength && !base.includes("\n") && !lines.some((line) => line.includes("\n"))) {
-      return `${head} ${lines.join(", ")} ${closing}`;
-    }
-  }
+function layOut({ base, opening, closing, entries, list, levelsBelow }, indent, options) {
+  const { breakLength, colors, compact, maxArrayLength } = options;
   const newLine = `\n${" ".repeat(indent)}`;
+  /** @type {(start: number, gap: number) => boolean} */
+  const fits = (start, gap) =>
+    !base.includes("\n") &&
+    entries.reduce((sum, entry) => sum + (colors ? withoutEscapes(entry) : entry).length + gap, start) <= breakLength;
+
+  // The style of old versions: the entries start on the line of the opening, and end on that of the closing.
+  if (compact === true) {
+    const head = base ? `${opening} ${base}` : opening;
+    if (fits(0, 1)) return `${head} ${entries.join(", ")} ${closing}`;
+    return `${head}${head.length === 1 ? " " : `${newLine}  `}${entries.join(`,${newLine}  `)} ${closing}`;
+  }
+
+  const head = base ? `${base} ${opening}` : opening;
+  let lines = entries;
+  if (list && entries.length > 6 && Number(compact) >= 1) {
+    const isNumeric = entries.every((_, at) => isNumber(Object.getOwnPropertyDescriptor(list, at)?.value));
+    lines = inColumns(entries, entries.length > maxArrayLength, isNumeric, breakLength - indent, Number(compact));
+  }
+  const mayJoin = Number(compact) >= 1 && levelsBelow < Number(compact) && lines === entries;
+  if (
+    mayJoin &&
+    fits(indent + opening.length + base.length + 10, GAP) &&
+    !entries.some((entry) => entry.includes("\n"))
+  ) {
+    return `${head} ${entries.join(", ")} ${closing}`;
+  }
   return `${head}${newLine}  ${lines.join(`,${newLine}  `)}${newLine}${closing}`;
 }
 

@@ -1,15 +1,19 @@
 // How each kind of object opens, and what it holds besides its properties.
 
 const native = require("cellkeep:native");
-const { stackOf } = require("../stacks.js");
-const { counted } = require("./text.js");
+const { builtIn, chainOf, constructorName, dataProperty, nameOf } = require("./classes.js");
+const { bufferContents, collectionContents, isIndex, iteratorContents, listItems } = require("./contents.js");
+const { withoutEscapes } = require("./text.js");
 
 /**
  * @typedef {InstanceType<typeof import("../inspect.js").Printer>} Printer
  *
  * @typedef {object} Shape
+ * @property {string} label What stands for it below the depth limit.
  * @property {PropertyKey[]} keys The properties to show.
+ * @property {Record<PropertyKey, PropertyDescriptor>} [described] What to show for keys that are not its own data.
  * @property {string} [base] Text that is the whole of it when there are no properties.
+ * @property {string} [style] That of `base`, when it is the whole.
  * @property {string} [prefix] What stands before the bracket.
  * @property {boolean} [isList]
  * @property {() => string[]} [items] Its other contents.
@@ -17,55 +21,30 @@ const { counted } = require("./text.js");
  */
 
 const { getOwnPropertyDescriptor, getPrototypeOf, hasOwn } = Object;
-const INDEX = /^(?:0|[1-9]\d*)$/;
 
 /** Listing a longer array's keys would cost more than printing it, so its other properties are not shown. */
 const LONGEST_SEARCHED_LIST = 10_000;
 
-/** @type {(prototype: object, name: string) => (value: any) => any} */
-const builtIn = (prototype, name) => {
-  const { get, value } = /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(prototype, name));
-  return Function.prototype.call.bind(get ?? value);
-};
-const mapSize = builtIn(Map.prototype, "size");
-const mapEntries = builtIn(Map.prototype, "entries");
-const setSize = builtIn(Set.prototype, "size");
-const setValues = builtIn(Set.prototype, "values");
-const typedLength = builtIn(getPrototypeOf(Uint8Array.prototype), "length");
+const typedPrototype = getPrototypeOf(Uint8Array.prototype);
+const errorPrototype = Error.prototype;
+const typedLength = builtIn(typedPrototype, "length");
 const getTime = builtIn(Date.prototype, "getTime");
 const dereference = builtIn(WeakRef.prototype, "deref");
+const sourceText = builtIn(Function.prototype, "toString");
 /** @type {Record<string, (value: any) => unknown>} */
 const UNBOX = Object.fromEntries(
   [Number, String, Boolean, Symbol, BigInt].map((type) => [type.name, builtIn(type.prototype, "valueOf")]),
 );
-
-/**
- * A property's value, own or inherited, unless reading it would run code.
- * @param {any} object
- * @param {PropertyKey} key
- */
-function dataProperty(object, key) {
-  for (let holder = object; holder && !native.proxyTarget(holder); holder = getPrototypeOf(holder)) {
-    const descriptor = getOwnPropertyDescriptor(holder, key);
-    if (descriptor) return descriptor.value;
-  }
-}
-
-/**
- * The name of the object's class, or `null` if it has no prototype.
- * @param {object} object
- * @returns {string | null}
- */
-function constructorName(object) {
-  let holder = getPrototypeOf(object);
-  if (holder === null) return null;
-  for (; holder && !native.proxyTarget(holder); holder = getPrototypeOf(holder)) {
-    const constructor = getOwnPropertyDescriptor(holder, "constructor")?.value;
-    const name = typeof constructor === "function" && dataProperty(constructor, "name");
-    if (typeof name === "string" && name !== "") return name;
-  }
-  return "Object";
-}
+const REGEXP_FLAGS = {
+  d: "hasIndices",
+  g: "global",
+  i: "ignoreCase",
+  m: "multiline",
+  s: "dotAll",
+  u: "unicode",
+  v: "unicodeSets",
+  y: "sticky",
+};
 
 /**
  * @param {Printer} printer
@@ -78,203 +57,151 @@ function keysOf({ options }, value) {
   return symbols.length > 0 ? [...Object.keys(value), ...symbols] : Object.keys(value);
 }
 
+/** @type {(printer: Printer, list: object, length: number) => PropertyKey[]} */
+const keysBesideItems = (printer, list, length) =>
+  length > LONGEST_SEARCHED_LIST ? [] : keysOf(printer, list).filter((key) => !isIndex(key));
+
+/** @type {(printer: Printer, name: string, shown: string) => string} */
+const slot = (printer, name, shown) => `${printer.style(`[${name}]`, "string")}: ${shown}`;
+
 /**
- * @template T
- * @param {Printer} printer
- * @param {Iterable<T>} items
- * @param {number} count
- * @param {(item: T) => string} show
+ * Built-in getters, shown as properties.
+ * @type {(printer: Printer, value: object, prototype: object, names: string[]) => string[]}
  */
-function firstItems(printer, items, count, show) {
-  const shown = [];
-  for (const item of items) {
-    if (shown.length >= printer.options.maxArrayLength) break;
-    shown.push(show(item));
+const slots = (printer, value, prototype, names) =>
+  names.map((name) => slot(printer, name, printer.nested(builtIn(prototype, name)(value))));
+
+/** @param {RegExp} pattern */
+function regExpText(pattern) {
+  const flags = Object.entries(REGEXP_FLAGS).filter(([, name]) => builtIn(RegExp.prototype, name)(pattern));
+  return `/${builtIn(RegExp.prototype, "source")(pattern)}/${flags.map(([letter]) => letter).join("")}`;
+}
+
+/** @type {(value: Function, kind: string, constructor: string | null, tag: string) => string} */
+function functionBase(value, kind, constructor, tag) {
+  const name = nameOf(value);
+  if (getOwnPropertyDescriptor(value, "prototype")?.writable === false && /^class\b/.test(sourceText(value))) {
+    const parent = constructor === null ? "[null prototype]" : nameOf(getPrototypeOf(value));
+    return `[class ${(hasOwn(value, "name") && name) || "(anonymous)"}${tag}${parent && ` extends ${parent}`}]`;
   }
-  if (printer.options.sorted) shown.sort();
-  return count > shown.length ? [...shown, `... ${counted(count - shown.length, "more item")}`] : shown;
+  const base = `[${kind}${constructor === null ? " (null prototype)" : ""}${name ? `: ${name}` : " (anonymous)"}]`;
+  return base + (constructor === kind || constructor === null ? "" : ` ${constructor}`) + tag;
 }
 
 /**
- * @param {Printer} printer
- * @param {ArrayLike<unknown>} list
- * @param {number} length
+ * The name of the object's class, or `null` if it has no prototype.
+ * @type {(printer: Printer, value: object, kind: string) => string | null}
  */
-function listItems(printer, list, length) {
-  const shown = [];
-  /** @type {number[] | undefined} */
-  let present;
-  let at = 0;
-  while (at < length && shown.length < printer.options.maxArrayLength) {
-    if (hasOwn(list, at)) {
-      shown.push(printer.propertyValue(list, at++));
-    } else {
-      present ??= Object.keys(list)
-        .filter((key) => INDEX.test(key))
-        .map(Number);
-      const next = present.find((index) => index > at) ?? length;
-      shown.push(`<${counted(next - at, "empty item")}>`);
-      at = next;
-    }
-  }
-  return at < length ? [...shown, `... ${counted(length - at, "more item")}`] : shown;
+function classOf(printer, value, kind) {
+  const name = constructorName(value);
+  const prototype = name === null && getPrototypeOf(value);
+  if (!prototype) return name;
+  if (native.proxyTarget(prototype)) return kind;
+  if (printer.depthLeft < 0) return `${kind} <Complex prototype>`;
+  const options = { ...printer.options, customInspect: false, depth: -1 };
+  return `${kind} <${require("../inspect.js").inspect(prototype, options)}>`;
 }
 
-/**
- * @param {Function} value
- * @param {string} kind
- * @param {string | null} constructor
- */
-function functionBase(value, kind, constructor) {
-  const name = dataProperty(value, "name");
-  const isClass =
-    getOwnPropertyDescriptor(value, "prototype")?.writable === false &&
-    /^class\b/.test(Function.prototype.toString.call(value));
-  if (isClass) {
-    const parent = dataProperty(getPrototypeOf(value), "name");
-    return `[class ${(hasOwn(value, "name") && name) || "(anonymous)"}${parent ? ` extends ${parent}` : ""}]`;
-  }
-  return `[${kind}${constructor === null ? " (null prototype)" : ""}${name ? `: ${String(name)}` : " (anonymous)"}]`;
-}
-
-/**
- * @param {Printer} printer
- * @param {any} error
- * @param {string | null} constructor
- * @returns {Shape}
- */
-function errorShape(printer, error, constructor) {
-  if (printer.options.inert)
-    return { keys: [], base: `[${constructor}: ${printer.textOf(dataProperty(error, "message"))}]` };
-  let text = String(stackOf(error) || Error.prototype.toString.call(error));
-  const name = String(error.name);
-  if (constructor && name.endsWith("Error") && !text.split(/[:\n]/, 1)[0].includes(constructor)) {
-    text = text.replace(name, () => (constructor.includes(name) ? constructor : `${constructor} [${name}]`));
-  }
-  /** @type {PropertyKey[]} */
-  const repeated = ["name", "message", "stack"].filter(
-    (key) => !printer.options.showHidden && text.includes(String(error[key])),
-  );
-  const keys = keysOf(printer, error).filter((key) => !repeated.includes(key));
-  keys.push(...["cause", "errors"].filter((key) => hasOwn(error, key) && !keys.includes(key)));
-  const base = text.includes("\n    at ") ? text : `[${text}]`;
-  return { keys, base: base.replaceAll("\n", `\n${" ".repeat(printer.indent)}`) };
-}
-
-/** @param {ArrayBuffer} buffer @param {number} most */
-function bufferContents(buffer, most) {
-  if (buffer.detached) return "(detached)";
-  const bytes = new Uint8Array(buffer);
-  const hex = Array.from(bytes.subarray(0, most), (byte) => byte.toString(16).padStart(2, "0")).join(" ");
-  return `[Uint8Contents]: <${hex}${bytes.length > most ? ` ... ${counted(bytes.length - most, "more byte")}` : ""}>`;
+/** @type {(printer: Printer, value: any, constructor: string | null) => string} */
+function tagOf({ options }, value, constructor) {
+  const tag = options.inert ? dataProperty(value, Symbol.toStringTag) : value[Symbol.toStringTag];
+  if (typeof tag !== "string" || tag === "" || tag === constructor) return "";
+  const own = getOwnPropertyDescriptor(value, Symbol.toStringTag);
+  return own && (own.enumerable || options.showHidden) ? "" : ` [${tag}]`;
 }
 
 /**
  * @param {Printer} printer
  * @param {any} value An object that is not a proxy.
- * @returns {Shape & { label: string }} `label` stands for it below the depth limit.
+ * @returns {Shape}
  */
 function shapeOf(printer, value) {
   const kind = /** @type {string} */ (native.className(value));
-  const constructor = constructorName(value);
-  const rawTag = printer.options.inert ? dataProperty(value, Symbol.toStringTag) : value[Symbol.toStringTag];
-  const tagIsShown =
-    typeof rawTag === "string" &&
-    rawTag !== "" &&
-    rawTag !== constructor &&
-    !getOwnPropertyDescriptor(value, Symbol.toStringTag)?.enumerable;
-  const tag = tagIsShown ? ` [${rawTag}]` : "";
+  const constructor = classOf(printer, value, kind);
+  const tag = tagOf(printer, value, constructor);
   const named = (size = "") => (constructor === null ? `[${kind}${size}: null prototype]` : constructor + size) + tag;
   const label = constructor === null ? named() : `[${named()}]`;
-  const keys = () => keysOf(printer, value);
-  /** @param {number} length */
-  const otherKeys = (length) =>
-    length > LONGEST_SEARCHED_LIST ? [] : keys().filter((key) => typeof key !== "string" || !INDEX.test(key));
-  /** @type {(items: Shape["items"], size?: number) => Shape & { label: string }} */
-  const holding = (items, size) => ({
-    label,
-    keys: keys(),
-    prefix: named(size === undefined ? "" : `(${size})`),
-    items,
-    isEmpty: size === 0,
-  });
-  /** @type {(text: string, shown?: PropertyKey[]) => Shape & { label: string }} */
-  const standing = (text, shown = keys()) => ({
-    label,
-    keys: shown,
-    base: constructor === kind && !tag ? text : `${named()} ${text}`,
-  });
 
-  if (typeof value === "function") return { label, keys: keys(), base: functionBase(value, kind, constructor) };
-  if (kind === "Array" || kind === "Arguments" || (kind !== "DataView" && ArrayBuffer.isView(value))) {
-    const length = kind === "Array" || kind === "Arguments" ? value.length : typedLength(value);
-    const prefix = kind === "Arguments" ? "[Arguments]" : constructor === "Array" && !tag ? "" : named(`(${length})`);
-    return {
-      label,
-      keys: otherKeys(length),
-      prefix,
-      isList: true,
-      isEmpty: length === 0,
-      items: () => listItems(printer, value, length),
-    };
+  if (kind === "Array" || (kind !== "DataView" && ArrayBuffer.isView(value))) {
+    const length = kind === "Array" ? value.length : typedLength(value);
+    const prefix = constructor === "Array" && !tag ? "" : named(`(${length})`);
+    const showsSlots = kind !== "Array" && printer.options.showHidden;
+    const items = () => listItems(printer, value, length).concat(showsSlots ? typedSlots(printer, value) : []);
+    const keys = keysBesideItems(printer, value, length);
+    return { label, keys, prefix, isList: true, isEmpty: length === 0 && !showsSlots, items };
   }
-  if (kind === "Error" || kind === "DOMException") return { label, ...errorShape(printer, value, constructor) };
   if (hasOwn(UNBOX, kind)) {
     const primitive = UNBOX[kind](value);
-    const shown = typeof primitive === "string" ? otherKeys(primitive.length) : keys();
-    return {
-      label,
-      keys: shown,
-      base: `[${kind}${constructor === kind ? "" : ` (${constructor})`}: ${printer.value(primitive)}]`,
-    };
+    const keys = keysBesideItems(printer, value, typeof primitive === "string" ? primitive.length : 0);
+    const subclass = constructor === kind ? "" : ` (${constructor ?? "null prototype"})`;
+    const base = `[${kind}${subclass}: ${withoutEscapes(printer.value(primitive))}]${tag}`;
+    return { label, keys, base, style: kind.toLowerCase() };
   }
+
+  const keys = keysOf(printer, value);
+  if (typeof value === "function")
+    return { label, keys, base: functionBase(value, kind, constructor, tag), style: "special" };
+  if (constructor === "Object" && kind === "Object") return { label, keys, prefix: tag && named() };
+  /** @type {(items: Shape["items"]) => Shape} */
+  const holding = (items) => ({ label, keys, prefix: named(), items });
+  /** @type {(text: string) => Shape} */
+  const standing = (text) => ({
+    label,
+    keys,
+    base: named() === kind ? text : `${named()} ${text}`,
+    style: kind.toLowerCase(),
+  });
+
   switch (kind) {
-    case "Map": {
-      const entry = (/** @type {unknown[]} */ [key, item]) => `${printer.nested(key)} => ${printer.nested(item)}`;
-      return holding(() => firstItems(printer, mapEntries(value), mapSize(value), entry), mapSize(value));
+    case "Arguments":
+      return { label, keys, prefix: "[Arguments]" };
+    case "Map":
+    case "Set": {
+      const { size, items } = collectionContents(printer, kind, value);
+      return { label, keys, prefix: named(`(${size})`), items, isEmpty: size === 0 };
     }
-    case "Set":
-      return holding(
-        () => firstItems(printer, setValues(value), setSize(value), (item) => printer.nested(item)),
-        setSize(value),
-      );
-    case "WeakMap":
-    case "WeakSet":
-      return holding(() => ["<items unknown>"]);
     case "Map Iterator":
     case "Set Iterator":
-      return { ...holding(() => ["<items unknown>"]), prefix: `[${kind}]` };
+      return { label, keys, ...iteratorContents(printer, kind === "Map Iterator" ? "Map" : "Set", value) };
+    case "WeakMap":
+    case "WeakSet":
+      return holding(() => [printer.style("<items unknown>", "special")]);
     case "WeakRef":
       return holding(() => [printer.nested(dereference(value))]);
     case "Promise":
       return holding(() => {
         const [state, outcome] = /** @type {[string, unknown]} */ (native.promiseState(value));
-        return [
-          state === "pending" ? "<pending>" : (state === "rejected" ? "<rejected> " : "") + printer.nested(outcome),
-        ];
+        const mark = printer.style(`<${state}>`, "special");
+        return [state === "pending" ? mark : (state === "rejected" ? `${mark} ` : "") + printer.nested(outcome)];
       });
     case "ArrayBuffer":
     case "SharedArrayBuffer":
-      return holding(() => [bufferContents(value, printer.options.maxArrayLength), `byteLength: ${value.byteLength}`]);
+      return holding(() => [
+        bufferContents(printer, value),
+        ...slots(printer, value, globalThis[kind].prototype, ["byteLength"]),
+      ]);
     case "DataView":
-      return holding(() =>
-        ["byteLength", "byteOffset", "buffer"].map((key) => `${key}: ${printer.nested(value[key])}`),
-      );
+      return holding(() => slots(printer, value, DataView.prototype, ["byteLength", "byteOffset", "buffer"]));
     case "Date":
       return standing(Number.isNaN(getTime(value)) ? "Invalid Date" : new Date(getTime(value)).toISOString());
     case "RegExp":
-      return standing(String(new RegExp(value)));
-    default: {
-      // Node has no class for its built-in iterators, so it calls them objects.
-      const prefix =
-        constructor === "Iterator"
-          ? `Object${tag}`
-          : rawTag === "Module" && constructor === null
-            ? "[Module: null prototype]"
-            : named();
-      return { label, keys: keys(), prefix: prefix === "Object" ? "" : prefix, isEmpty: true };
-    }
+      return { ...standing(regExpText(value)), label: regExpText(value) };
   }
+  if (kind === "Error" || chainOf(value).includes(errorPrototype, 1)) {
+    return { label, ...require("./errors.js").errorShape(printer, value, constructor ?? named(), keys) };
+  }
+  return { label, keys, prefix: constructor === null && tag === " [Module]" ? "[Module: null prototype]" : named() };
 }
 
-module.exports = { constructorName, shapeOf };
+/** @type {(printer: Printer, view: any) => string[]} */
+function typedSlots(printer, view) {
+  const buffer = builtIn(typedPrototype, "buffer")(view);
+  const kind = /** @type {"ArrayBuffer"} */ (native.className(buffer));
+  return [
+    slot(printer, "BYTES_PER_ELEMENT", printer.value(dataProperty(view, "BYTES_PER_ELEMENT"))),
+    ...slots(printer, view, typedPrototype, ["length", "byteLength", "byteOffset"]),
+    slot(printer, "buffer", `ArrayBuffer { ${slots(printer, buffer, globalThis[kind].prototype, ["byteLength"])} }`),
+  ];
+}
+
+module.exports = { shapeOf };

@@ -48,7 +48,22 @@ function displayWidth(text) {
   return width;
 }
 
+/** @type {(value: number | bigint, separated?: boolean) => string} */
+function numeral(value, separated) {
+  let text = Object.is(value, -0) ? "-0" : String(value);
+  if (separated && !text.includes("e")) {
+    const [whole, fraction] = text.split(".");
+    const start = ((whole.length - Number(value < 0) + 2) % 3) + 1 + Number(value < 0);
+    text =
+      Number.isFinite(value) || typeof value === "bigint"
+        ? whole.slice(0, start) + whole.slice(start).replace(/.../g, "_$&")
+        : whole;
+    if (fraction) text += `.${fraction.replace(/...(?!$)/g, "$&_")}`;
+  }
+  return typeof value === "bigint" ? `${text}n` : text;
+}
+
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-module.exports = { counted, displayWidth, escape, quote, withoutEscapes };
+module.exports = { counted, displayWidth, escape, numeral, quote, withoutEscapes };

@@ -6,6 +6,7 @@
 mod callbacks;
 mod convert;
 mod pad;
+mod peek;
 mod value;
 
 use std::ffi::CString;
