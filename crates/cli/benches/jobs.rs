@@ -49,7 +49,6 @@ fn one_sync_a_line(sandbox: &Sandbox) -> f64 {
 
 fn through_a_job(sandbox: &Sandbox) -> f64 {
     sandbox.run(&["job", "rm", "flood"]);
-    run(&mut sandbox.program("sync"), Stdio::null());
     let rate = megabytes_a_second(LINES, || {
         sandbox.run(&["job", "start", "--id", "flood", "--quota", "1GiB", "--", "cat", "lines"]);
         run(&mut sandbox.command(&["job", "wait", "flood"]), Stdio::null());

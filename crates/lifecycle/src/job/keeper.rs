@@ -84,7 +84,7 @@ impl Job {
         })?;
         journal.record(EventKind::Start { worker: tree.worker, keeper }).map_err(|error| storing(&error))?;
         let desk = Arc::new(Desk::new(journal, takes_input.then_some(pipes.input)));
-        Ok(Self { keeper, desk, tree, exit, pump: Pump::new(spool, pipes.output) })
+        Ok(Self { keeper, desk, tree, exit, pump: Pump { spool, pipes: pipes.output } })
     }
 
     fn run(self, listener: UnixListener, mut signals: Signals) -> io::Result<()> {

@@ -1,13 +1,16 @@
-//! Moving a command's output from its pipes into the spool.
+//! Moving a command's output from its pipes into the spool. One thread reads while another writes and syncs.
 
 use std::io::{self, PipeReader};
 use std::os::fd::AsFd;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use cellkeep_process::Alarm;
 use cellkeep_spool::{LogSpool, Spool, SpoolError, Stream};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{ioctl_fionread, retry_on_intr};
+use rustix::buffer::spare_capacity;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{ioctl_fionread, read, retry_on_intr};
 use rustix::pipe::fcntl_setpipe_size;
 
 use super::{CHANNEL, FailureReason};
@@ -15,16 +18,19 @@ use super::{CHANNEL, FailureReason};
 /// Half of what a new pipe holds. This much at once is a flood.
 const FLOOD_BYTES: usize = 32 << 10;
 
-/// What a flooded pipe grows to, so that the command goes on during a sync. Pipes do not start
-/// this large, because the system limits their total size for each user.
-const FLOODED_PIPE_BYTES: usize = 1 << 20;
+/// The size of a buffer, and what a flooded pipe grows to. Pipes do not start this large, because
+/// the system limits their total size for each user.
+const BUFFER_BYTES: usize = 1 << 20;
 
-/// Lines are committed as soon as the pipes are empty. In a flood they wait for this much company, or this long.
-const GROUP_BYTES: u64 = 16 << 20;
+/// When this many wait for the disk, the command waits too.
+const BUFFERS: usize = 8;
+
+/// Lines are committed as soon as no more are at hand. In a flood they wait for this much company, or this long.
+const GROUP_BYTES: u64 = 32 << 20;
 const GROUP_TIME: Duration = Duration::from_millis(50);
 
 /// In a flood, a pipe that is empty for less than this is only being refilled.
-const REFILL_TIME: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
+const REFILL_TIME: Duration = Duration::from_millis(1);
 
 /// Why a job's output was not all kept.
 #[derive(Debug, thiserror::Error)]
@@ -41,91 +47,108 @@ impl OutputFailure {
     }
 }
 
-#[derive(Debug)]
-struct Source {
-    pipe: PipeReader,
-    stream: Stream,
-    is_open: bool,
-    has_grown: bool,
-}
+/// Bytes from one stream. None at all mean its end.
+type Reading = (Stream, Vec<u8>);
 
 #[derive(Debug)]
 pub(super) struct Pump {
     pub(super) spool: LogSpool,
-    sources: [Source; 2],
-    buffer: Vec<u8>,
+    /// Standard output and standard error.
+    pub(super) pipes: [PipeReader; 2],
 }
 
 impl Pump {
-    pub(super) fn new(spool: LogSpool, [stdout, stderr]: [PipeReader; 2]) -> Self {
-        let source = |pipe, stream| Source { pipe, stream, is_open: true, has_grown: false };
-        let sources = [source(stdout, Stream::Stdout), source(stderr, Stream::Stderr)];
-        Self { spool, sources, buffer: vec![0; FLOODED_PIPE_BYTES] }
-    }
-
     /// Runs until both pipes end, or until `stop` rings and what they then hold is stored.
     pub(super) fn run(&mut self, stop: &Alarm, on_published: impl Fn()) -> Result<(), OutputFailure> {
-        let pumped = self.pump(stop, on_published);
-        // The lines before one that passed the quota are kept. If they cannot be, that is the graver failure.
-        self.spool.commit()?;
-        pumped
+        let ((filled, readings), (emptied, buffers)) = (mpsc::channel(), mpsc::channel());
+        (0..BUFFERS).for_each(|_| drop(emptied.send(Vec::with_capacity(BUFFER_BYTES))));
+        let reader = Reader { pipes: &self.pipes, buffers, filled, has_grown: [false; 2] };
+        thread::scope(|scope| {
+            let reading = thread::Builder::new().name("pipes".into()).spawn_scoped(scope, || reader.run(stop))?;
+            let stored = store(&mut self.spool, readings, emptied, on_published).inspect_err(|_| stop.ring());
+            // The lines before one that passed the quota are kept. If they cannot be, that is the graver failure.
+            self.spool.commit().and(stored)?;
+            Ok(reading.join().expect("it does not panic")?)
+        })
     }
+}
 
-    fn pump(&mut self, stop: &Alarm, on_published: impl Fn()) -> Result<(), OutputFailure> {
-        let mut group_start = Instant::now();
-        while self.sources.iter().any(|source| source.is_open) {
-            let waiting_bytes = self.spool.uncommitted_bytes();
-            let patience = if waiting_bytes >= FLOOD_BYTES as u64 { REFILL_TIME } else { Timespec::default() };
-            let Some(ready) = self.wait(stop, (waiting_bytes > 0).then_some(&patience))? else {
-                return self.drain();
+fn store(
+    spool: &mut LogSpool,
+    readings: Receiver<Reading>,
+    emptied: Sender<Vec<u8>>,
+    on_published: impl Fn(),
+) -> Result<(), SpoolError> {
+    while let Ok(first) = readings.recv() {
+        let (group_start, mut next) = (Instant::now(), Ok(first));
+        while let Ok((stream, mut bytes)) = next {
+            if bytes.is_empty() { spool.end_line(CHANNEL, stream) } else { spool.receive(CHANNEL, stream, &bytes) }?;
+            bytes.clear();
+            // The reader may have finished.
+            let _ = emptied.send(bytes);
+            let waiting = spool.uncommitted_bytes();
+            next = if waiting >= GROUP_BYTES || group_start.elapsed() >= GROUP_TIME {
+                Err(RecvTimeoutError::Timeout)
+            } else {
+                readings.recv_timeout(if waiting >= FLOOD_BYTES as u64 { REFILL_TIME } else { Duration::ZERO })
             };
-            if waiting_bytes == 0 {
-                group_start = Instant::now();
+        }
+        if spool.uncommitted_bytes() > 0 {
+            spool.commit()?;
+            on_published();
+        }
+    }
+    Ok(())
+}
+
+struct Reader<'a> {
+    pipes: &'a [PipeReader; 2],
+    buffers: Receiver<Vec<u8>>,
+    filled: Sender<Reading>,
+    has_grown: [bool; 2],
+}
+
+impl Reader<'_> {
+    fn run(mut self, stop: &Alarm) -> io::Result<()> {
+        let mut open = Stream::BOTH.to_vec();
+        while !open.is_empty() {
+            let pipes = self.pipes;
+            let descriptors = open.iter().map(|&stream| pipes[stream as usize].as_fd()).chain([stop.as_fd()]);
+            let mut watched: Vec<_> = descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            retry_on_intr(|| poll(&mut watched, None))?;
+            if !watched[open.len()].revents().is_empty() {
+                return open.into_iter().try_for_each(|stream| self.drain(stream));
             }
-            ready.iter().try_for_each(|&index| self.transfer(index).map(drop))?;
-            if ready.is_empty() || waiting_bytes >= GROUP_BYTES || group_start.elapsed() >= GROUP_TIME {
-                self.spool.commit()?;
-                on_published();
+            for (stream, watched) in std::mem::take(&mut open).into_iter().zip(watched) {
+                if watched.revents().is_empty() || self.transfer(stream)? > 0 {
+                    open.push(stream);
+                }
             }
         }
         Ok(())
     }
 
-    /// The sources that can be read, or `None` once `stop` has rung.
-    fn wait(&self, stop: &Alarm, timeout: Option<&Timespec>) -> io::Result<Option<Vec<usize>>> {
-        let open = (0..self.sources.len()).filter(|&index| self.sources[index].is_open);
-        let descriptors = [stop.as_fd()].into_iter().chain(open.clone().map(|index| self.sources[index].pipe.as_fd()));
-        let mut watched: Vec<_> = descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        retry_on_intr(|| poll(&mut watched, timeout))?;
-        let ready = open.zip(&watched[1..]).filter(|(_, fd)| !fd.revents().is_empty()).map(|(index, _)| index);
-        Ok(watched[0].revents().is_empty().then(|| ready.collect()))
-    }
-
-    /// Reads once from a source that is ready, and returns the count.
-    fn transfer(&mut self, index: usize) -> Result<usize, OutputFailure> {
-        let source = &mut self.sources[index];
-        let count = retry_on_intr(|| rustix::io::read(&source.pipe, &mut self.buffer[..])).map_err(io::Error::from)?;
-        if count >= FLOOD_BYTES && !std::mem::replace(&mut source.has_grown, true) {
+    /// Reads once from a pipe that is ready, and returns the count.
+    fn transfer(&mut self, stream: Stream) -> io::Result<usize> {
+        let (pipe, mut buffer) = (&self.pipes[stream as usize], self.buffers.recv().map_err(io::Error::other)?);
+        let count = retry_on_intr(|| read(pipe, spare_capacity(&mut buffer)))?;
+        if count >= FLOOD_BYTES && !std::mem::replace(&mut self.has_grown[stream as usize], true) {
             // A pipe that cannot grow is only slower.
-            let _ = fcntl_setpipe_size(&source.pipe, FLOODED_PIPE_BYTES);
+            let _ = fcntl_setpipe_size(pipe, BUFFER_BYTES);
         }
-        source.is_open = count > 0;
-        match count {
-            0 => self.spool.end_line(CHANNEL, source.stream)?,
-            _ => self.spool.receive(CHANNEL, source.stream, &self.buffer[..count])?,
-        }
+        self.filled.send((stream, buffer)).map_err(io::Error::other)?;
         Ok(count)
     }
 
-    /// Takes what the pipes hold now. They may never end, if a process outside the tree has them.
-    fn drain(&mut self) -> Result<(), OutputFailure> {
-        for index in 0..self.sources.len() {
-            let mut left = ioctl_fionread(&self.sources[index].pipe).map_err(io::Error::from)?;
-            while left > 0 && self.sources[index].is_open {
-                left = left.saturating_sub(self.transfer(index)? as u64);
+    /// Takes what a pipe holds now. It may never end, if a process outside the tree has it.
+    fn drain(&mut self, stream: Stream) -> io::Result<()> {
+        let mut left = ioctl_fionread(&self.pipes[stream as usize])? as usize;
+        while left > 0 {
+            match self.transfer(stream)? {
+                0 => return Ok(()),
+                count => left = left.saturating_sub(count),
             }
-            self.spool.end_line(CHANNEL, self.sources[index].stream)?;
         }
-        Ok(())
+        self.filled.send((stream, Vec::new())).map_err(io::Error::other)
     }
 }
