@@ -29,7 +29,6 @@ const typedPrototype = getPrototypeOf(Uint8Array.prototype);
 const errorPrototype = Error.prototype;
 const typedLength = builtIn(typedPrototype, "length");
 const getTime = builtIn(Date.prototype, "getTime");
-const dereference = builtIn(WeakRef.prototype, "deref");
 const sourceText = builtIn(Function.prototype, "toString");
 /** @type {Record<string, (value: any) => unknown>} */
 const UNBOX = Object.fromEntries(
@@ -166,8 +165,6 @@ function shapeOf(printer, value) {
     case "WeakMap":
     case "WeakSet":
       return holding(() => [printer.style("<items unknown>", "special")]);
-    case "WeakRef":
-      return holding(() => [printer.nested(dereference(value))]);
     case "Promise":
       return holding(() => {
         const [state, outcome] = /** @type {[string, unknown]} */ (native.promiseState(value));

@@ -72,6 +72,10 @@ function getSystemErrorName(errno) {
   return known?.[0] ?? `Unknown system error ${errno}`;
 }
 
+/** @type {(actual: string | string[], expected: string | string[]) => unknown[]} */
+const diff = (actual, expected) =>
+  actual === expected ? [] : require("../internal/basics/diff.js").diff(actual, expected);
+
 /** @param {any} signal */
 async function aborted(signal) {
   checkSignal(signal ?? null, "signal");
@@ -85,6 +89,7 @@ const util = {
   aborted,
   debug: debuglog,
   debuglog,
+  diff,
   format,
   formatWithOptions,
   getSystemErrorName,

@@ -13,7 +13,7 @@ each(Object.create(Object.create(null)), Object.create({ inherited: 1 }), { cons
 each((function (..._: unknown[]) { return arguments; })(1, "a"), Math, JSON, Object.prototype, Array.prototype, new (class {})());
 each(async function* a() {}, class B extends List { static s = 1 }, Old.bind(null), Symbol, Object.assign(/a/g, { p: 1 }));
 each((function* () {})(), [1].values(), "a".matchAll(/a/g), [1].values().map((x) => x), (async function* () {})());
-each(new DataView(new ArrayBuffer(2), 1), new SharedArrayBuffer(1), new WeakMap(), new Float64Array([-0, 0.5]));
+each(new DataView(new ArrayBuffer(2), 1), new SharedArrayBuffer(1), new WeakRef(Math), new WeakMap(), new Float64Array([-0, 0.5]));
 each(Object.assign([1], { "-1": 2, 4294967295: 3 }), "a1".match(/(?<d>\d)/), Object(Symbol("s")), Object(1n), Object.assign(new String("a"), { p: 1 }));
 each({ a: { b: { c: new Tagged(), d: [], e: bare({ x: 1 }), f: new Map([[1, 1]]), g: Object.assign(/a/, { p: 1 }), h: Object.assign(() => {}, { p: 1 }) } } });
 each({ "": 1, ["__proto__"]: 2, $a: 3, é: 4, 1: 5, "a\nb": 6, [Symbol("a'\n")]: 7 }, ["\ud800", "\x7f\x80\v"], new Array(1e9));

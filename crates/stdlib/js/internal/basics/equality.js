@@ -82,7 +82,9 @@ class Comparison {
   /** Whether the right's items are among the left's, in order. @type {(left: ArrayLike<any>, right: ArrayLike<any>) => boolean} */
   #inOrder(left, right) {
     let found = 0;
-    for (let at = 0; at < left.length && found < right.length; at++) if (this.equal(left[at], right[found])) found++;
+    for (let at = 0; at < left.length && found < right.length; at++) {
+      if (!(found in right) || (at in left && this.equal(left[at], right[found]))) found++;
+    }
     return found === right.length;
   }
 

@@ -41,6 +41,7 @@ const Duplex = callable(
   },
 );
 mixIn(Duplex, Writable);
+Duplex.prototype.pipe = Readable.prototype.pipe;
 
 /** Lets the write go on that waited for room. @param {any} stream */
 function release(stream) {

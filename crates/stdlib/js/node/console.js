@@ -1,0 +1,3 @@
+// `node:console`, which is the global `console`.
+
+module.exports = require("cellkeep:console").console;
