@@ -143,9 +143,13 @@ fn a_refused_connection_fails_as_in_node() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let address = socket.local_addr().unwrap();
-    let error = &sandbox!().cell(&format!("await fetch('http://{address}')"), &[])["error"];
+    let (server, sandbox) = start();
+    let error = &sandbox.cell(&format!("await fetch('http://{address}')"), &[])["error"];
     assert_eq!(error["name"], "TypeError");
     assert_eq!(error["message"], format!("fetch failed\ncaused by Error: connect ECONNREFUSED {address}"));
+    let proxied = format!("process.env.http_proxy = '{address}'; await fetch('http://0.0.0.0:{}')", server.port);
+    let error = &sandbox.cell(&proxied, &[])["error"];
+    assert!(error["message"].as_str().unwrap().ends_with("or the proxy that the environment names"), "{error}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ console.log([
   () => new Headers([["a"]] as any),
   () => new Request("/relative"),
   () => new Request("http://a:b@example.com"),
-  () => new Request("http://example.com", { body: "x" }),
+  () => new Request("http://example.com", Object({ body: "x" })),
   () => new Request("http://example.com", { method: "a b" }),
   () => new Response("", { status: 204 }),
   () => new Response("", { status: 99 }),

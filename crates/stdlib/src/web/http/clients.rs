@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use cellkeep_guest::{OpError, OpResult};
 use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, redirect};
-use url::Url;
+use url::{Host, Url};
 
 use super::failure;
 
@@ -17,8 +17,6 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// As in Node. It is below the five seconds after which many servers close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MOST_CLIENTS: usize = 8;
-/// A proxy would take these for its own machine.
-const NEVER_PROXIED: &str = "localhost,127.0.0.0/8,::1";
 
 /// All that decides how a client reaches a server.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -51,12 +49,18 @@ impl Route {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let in_either_case = |name: &str| variable(name).or_else(|| variable(&name.to_ascii_uppercase()));
         let proxy = in_either_case(&format!("{}_proxy", url.scheme())).or_else(|| in_either_case("all_proxy"));
+        // A proxy would take such a host for its own machine.
+        let proxy = proxy.filter(|_| !is_loopback(url));
         let uses_tls = url.scheme() == "https" || proxy.as_ref().is_some_and(|proxy| proxy.starts_with("https:"));
         Self {
             proxy,
             not_proxied: in_either_case("no_proxy").unwrap_or_default(),
             trust: uses_tls.then(|| Trust::new(variable, directory)),
         }
+    }
+
+    pub(super) fn has_proxy(&self) -> bool {
+        self.proxy.is_some()
     }
 
     fn client(&self) -> OpResult<Client> {
@@ -69,8 +73,7 @@ impl Route {
         if let Some(proxy) = &self.proxy {
             // The message leaves the value out, since it may hold a password.
             let proxy = Proxy::all(proxy).map_err(|_| OpError::new("the proxy variable does not hold a valid URL"))?;
-            let exceptions = NoProxy::from_string(&format!("{NEVER_PROXIED},{}", self.not_proxied));
-            builder = builder.proxy(proxy.no_proxy(exceptions));
+            builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&self.not_proxied)));
         }
         let builder = match &self.trust {
             Some(trust) => trust.apply(builder)?,
@@ -78,6 +81,14 @@ impl Route {
         };
         builder.build().map_err(|error| OpError::new(failure::root_cause(&error)))
     }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    })
 }
 
 impl Trust {

@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
-use super::failure;
+use super::failure::{self, Peer};
 
 /// The connection is not read while the inbox holds this much.
 const INBOX_BYTES: usize = 1 << 20;
@@ -50,7 +50,7 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn start(runtime: &Runtime, client: Client, mut request: Request, is_streamed: bool) -> Self {
+    pub(super) fn start(runtime: &Runtime, client: Client, peer: Peer, mut request: Request, is_streamed: bool) -> Self {
         let (uploads, chunks) = mpsc::channel(1);
         if is_streamed {
             *request.body_mut() = Some(streamed_body(chunks));
@@ -58,8 +58,7 @@ impl Exchange {
         let inbox = watch::Sender::new(Inbox::default());
         let filled = inbox.clone();
         let task = runtime.spawn(async move {
-            let url = request.url().clone();
-            let ending = receive(client, request, &filled).await.map_err(|error| failure::describe(&error, &url));
+            let ending = receive(client, request, &filled).await.map_err(|error| failure::describe(&error, &peer));
             filled.send_modify(|inbox| inbox.ending = Some(ending));
         });
         Self { inbox, uploads, task }

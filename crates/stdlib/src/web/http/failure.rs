@@ -22,15 +22,23 @@ pub(super) fn root_cause(error: &AnyError) -> String {
     causes(error).last().unwrap_or(error).to_string()
 }
 
-pub(super) fn describe(error: &reqwest::Error, url: &Url) -> OpError {
-    let host = url.host_str().unwrap_or_default();
-    let peer = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
+/// Whom a request is for.
+#[derive(Debug)]
+pub(super) struct Peer {
+    pub(super) url: Url,
+    /// If so, a failure to connect may be the proxy's.
+    pub(super) has_proxy: bool,
+}
+
+pub(super) fn describe(error: &reqwest::Error, peer: &Peer) -> OpError {
+    let (host, port) = (peer.url.host_str().unwrap_or_default(), peer.url.port_or_known_default().unwrap_or_default());
+    let proxy = if peer.has_proxy { ", or the proxy that the environment names" } else { "" };
     let (code, message) = if error.is_dns() {
-        ("ENOTFOUND", format!("getaddrinfo ENOTFOUND {host}"))
+        ("ENOTFOUND", format!("getaddrinfo ENOTFOUND {host}{proxy}"))
     } else if error.is_connect() && error.is_timeout() {
-        ("UND_ERR_CONNECT_TIMEOUT", format!("Connect Timeout Error (attempted address: {peer})"))
+        ("UND_ERR_CONNECT_TIMEOUT", format!("Connect Timeout Error (attempted address: {host}:{port}{proxy})"))
     } else if let Some(code) = causes(error).find_map(|cause| system_code(cause.downcast_ref()?)) {
-        (code, format!("{} {code} {peer}", if error.is_connect() { "connect" } else { "read" }))
+        (code, format!("{} {code} {host}:{port}{proxy}", if error.is_connect() { "connect" } else { "read" }))
     } else if let Some(code) = causes(error).find_map(|cause| certificate_code(cause.downcast_ref()?)) {
         (code, root_cause(error))
     } else if causes(error).any(is_early_close) {

@@ -16,6 +16,7 @@ use url::{Position, Url};
 
 use self::clients::{Clients, Route};
 use self::exchange::Exchange;
+use self::failure::Peer;
 
 /// A wait has no name of its own in `status`, because its exchange has one.
 const UNNAMED: &str = "";
@@ -43,7 +44,9 @@ fn open(context: &OpContext<'_>, clients: &Clients, request: Request) -> OpResul
         None => caller.variable(name).map(|value| String::from_utf8_lossy(value).into_owned()),
     };
     let directory = request.directory.unwrap_or_else(|| caller.directory.clone().into());
-    let client = clients.get(Route::to(&url, variable, &directory))?;
+    let route = Route::to(&url, variable, &directory);
+    let peer = Peer { url: url.clone(), has_proxy: route.has_proxy() };
+    let client = clients.get(route)?;
 
     // The query is left out, since it often holds a key.
     let description = format!("fetch {} {}", request.method, &url[..Position::AfterPath]);
@@ -56,7 +59,7 @@ fn open(context: &OpContext<'_>, clients: &Clients, request: Request) -> OpResul
         outgoing.headers_mut().try_append(name, value).map_err(OpError::new)?;
     }
     *outgoing.body_mut() = request.body.map(|body| body.into_vec().into());
-    Ok(context.open(description, Exchange::start(context.runtime()?, client, outgoing, request.is_streamed)))
+    Ok(context.open(description, Exchange::start(context.runtime()?, client, peer, outgoing, request.is_streamed)))
 }
 
 pub(crate) fn register(table: &mut OpTable) {
