@@ -32,6 +32,9 @@ function uncloneable(value) {
   return refusal(`${shown} could not be cloned.`);
 }
 
+/** `process.env` is the one proxy that can be cloned, since it is not a proxy in Node. @param {object} proxy */
+const environmentCopy = (proxy) => (proxy === require("../internal/system/caller.js").env ? { ...proxy } : undefined);
+
 class Cloner {
   /** @type {Map<any, any>} Each object with its copy. Iterating it also visits those that are added meanwhile. */
   #copies = new Map();
@@ -49,7 +52,7 @@ class Cloner {
     if (typeof value !== "object" || value === null) return value;
     let copy = this.#copies.get(value);
     if (copy) return copy;
-    copy = proxyTarget(value) ? undefined : this.#shell(value);
+    copy = proxyTarget(value) ? environmentCopy(value) : this.#shell(value);
     if (!copy) throw uncloneable(value);
     this.#copies.set(value, copy);
     return copy;
@@ -97,6 +100,7 @@ class Cloner {
 
   /** @param {any} source @param {any} copy */
   #fill(source, copy) {
+    if (proxyTarget(source)) return;
     switch (className(source)) {
       case "Object":
       case "Array":

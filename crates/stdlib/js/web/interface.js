@@ -33,17 +33,51 @@ function defineInterface(Class, shown = []) {
   Object.defineProperty(prototype, inspect.custom, { value, writable: true, configurable: true });
 }
 
+/** Printed items in braces, on one line if they fit. @param {string[]} items */
+function braced(items) {
+  const line = items.join(", ");
+  return line.length > 78 ? `{\n  ${items.join(",\n  ")} }` : line ? `{ ${line} }` : "{}";
+}
+
 /**
  * Adds `entries`, `keys`, `values`, `forEach` and iteration, which all see changes as they go.
  * @param {Function} Class
  * @param {(self: any) => [string, any][]} pairsOf
  */
-function definePairs({ prototype }, pairsOf) {
+function definePairs({ name, prototype }, pairsOf) {
+  /** @extends {Iterator<any, undefined>} */
+  class PairIterator extends Iterator {
+    #owner;
+    #pick;
+    #at = 0;
+
+    /** @param {unknown} owner @param {(pair: [string, any]) => any} pick */
+    constructor(owner, pick) {
+      super();
+      this.#owner = owner;
+      this.#pick = pick;
+    }
+
+    /** @returns {IteratorResult<any, undefined>} */
+    next() {
+      const pair = pairsOf(this.#owner)[this.#at];
+      if (!pair) return { value: undefined, done: true };
+      this.#at++;
+      return { value: this.#pick(pair), done: false };
+    }
+
+    static {
+      Object.defineProperty(this, "name", { value: `${name} Iterator` });
+      defineInterface(this, (/** @type {PairIterator} */ self, show) =>
+        braced(pairsOf(self.#owner).slice(self.#at).map(self.#pick).map(show)),
+      );
+    }
+  }
   /** @param {(pair: [string, any]) => any} pick */
   const iterator = (pick) =>
-    /** @this {any} */
-    function* () {
-      for (let at = 0, pair; (pair = pairsOf(this)[at]); at++) yield pick(pair);
+    /** @this {unknown} */
+    function () {
+      return new PairIterator(this, pick);
     };
   const entries = iterator(([name, value]) => [name, value]);
   defineHidden(prototype, {
@@ -134,6 +168,7 @@ function joinBytes(chunks) {
 module.exports = {
   CLONE,
   INTERNAL,
+  braced,
   defineInterface,
   definePairs,
   domException,

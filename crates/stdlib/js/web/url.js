@@ -2,7 +2,7 @@
 
 const { op } = require("cellkeep:ops");
 const { codedError } = require("../internal/errors.js");
-const { defineInterface, definePairs, needArguments, toPairs, toText, withPair } = require("./interface.js");
+const { braced, defineInterface, definePairs, needArguments, toPairs, toText, withPair } = require("./interface.js");
 
 /** @type {(input: string, base?: string) => Record<string, string> | null} */
 const parse = op("url.parse");
@@ -95,11 +95,9 @@ class URLSearchParams {
       return formatForm(params.#pairs);
     };
     definePairs(this, (self) => self.#pairs);
-    defineInterface(this, (/** @type {URLSearchParams} */ self, show) => {
-      const pairs = self.#pairs.map((pair) => pair.map(show).join(" => "));
-      const line = pairs.join(", ");
-      return line.length > 78 ? `{\n  ${pairs.join(",\n  ")} }` : line ? `{ ${line} }` : "{}";
-    });
+    defineInterface(this, (/** @type {URLSearchParams} */ self, show) =>
+      braced(self.#pairs.map((pair) => pair.map(show).join(" => "))),
+    );
   }
 }
 

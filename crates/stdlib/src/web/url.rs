@@ -2,7 +2,7 @@
 
 use cellkeep_guest::{Access, OpError, OpTable, OpValue, record};
 use serde::Deserialize;
-use url::{Url, form_urlencoded, quirks};
+use url::{Position, Url, form_urlencoded, quirks};
 
 /// A part of a URL that can be set.
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -28,6 +28,16 @@ fn set(url: &mut Url, part: Part, value: &str) {
         Part::Host => _ = quirks::set_host(url, value),
         Part::Hostname => _ = quirks::set_hostname(url, value),
         Part::Port => _ = quirks::set_port(url, value),
+        // Without the dot, the path's first segment would be read back as a host.
+        Part::Pathname if !url.has_authority() && !url.cannot_be_a_base() && value.starts_with("//") => {
+            let text = format!(
+                "{}:/.{}{}",
+                url.scheme(),
+                value.replace('?', "%3F").replace('#', "%23"),
+                &url[Position::AfterPath..]
+            );
+            _ = quirks::set_href(url, &text);
+        }
         Part::Pathname => quirks::set_pathname(url, value),
         Part::Search => quirks::set_search(url, value),
         Part::Hash => quirks::set_hash(url, value),

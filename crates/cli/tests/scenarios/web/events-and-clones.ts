@@ -24,3 +24,4 @@ console.log(copy.views[0].buffer === copy.views[1].buffer, copy.views[0].byteOff
 for (const value of [Symbol(), new WeakMap(), Promise.resolve(), new Proxy({}, {}), new URL("a:b")]) {
   try { structuredClone([value]); } catch (error: any) { console.log(error.name, error.code); }
 }
+console.log(structuredClone(process.env).TZ);

@@ -45,3 +45,7 @@ for (const url of ["data:,a%20%C3%A9", "data:application/json;base64,e30=#x"]) {
 const unread = await fetch(`${base}/json`);
 // %%
 console.log(await unread.json());
+const named = URL.createObjectURL(new Blob(["named"]));
+console.log(await (await fetch(named)).text());
+URL.revokeObjectURL(named);
+console.log(await fetch(named).catch((error) => error.message));

@@ -58,7 +58,8 @@ function parse(input, parsesQuery = false, slashesDenoteHost = false) {
   let rest = input.trim().replace(/^[^?#]*/, (start) => start.replaceAll("\\", "/"));
   url.protocol = /^[a-z\d.+-]+:/i.exec(rest)?.[0].toLowerCase() ?? null;
   rest = rest.slice(url.protocol?.length);
-  if (url.protocol !== "javascript:") {
+  const isPlainPath = !url.protocol && !slashesDenoteHost && /^\/[^\s#@]*$/.test(rest);
+  if (!isPlainPath && url.protocol !== "javascript:") {
     if (rest.startsWith("//") && (url.protocol || slashesDenoteHost || /^\/\/[^@/]+@[^@/]/.test(rest))) {
       url.slashes = true;
       rest = rest.slice(2);

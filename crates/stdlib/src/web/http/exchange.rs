@@ -50,7 +50,13 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn start(runtime: &Runtime, client: Client, peer: Peer, mut request: Request, is_streamed: bool) -> Self {
+    pub(super) fn start(
+        runtime: &Runtime,
+        client: Client,
+        peer: Peer,
+        mut request: Request,
+        is_streamed: bool,
+    ) -> Self {
         let (uploads, chunks) = mpsc::channel(1);
         if is_streamed {
             *request.body_mut() = Some(streamed_body(chunks));
