@@ -3,6 +3,7 @@
 mod basics;
 mod codecs;
 mod host;
+mod intl;
 mod modules;
 mod system;
 mod web;
@@ -18,9 +19,15 @@ pub struct Stdlib;
 
 impl Ops for Stdlib {
     fn register(&self, table: &mut OpTable) {
-        for register in
-            [basics::register, codecs::register, host::register, modules::register, system::register, web::register]
-        {
+        for register in [
+            basics::register,
+            codecs::register,
+            host::register,
+            intl::register,
+            modules::register,
+            system::register,
+            web::register,
+        ] {
             register(table);
         }
     }

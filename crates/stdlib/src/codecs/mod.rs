@@ -1,3 +1,23 @@
-//! Ops for the codecs area.
+//! Ops for `node:crypto`, `crypto.subtle` and `node:zlib`.
 
-pub(crate) fn register(_: &mut cellkeep_guest::OpTable) {}
+mod aes;
+mod compression;
+mod hash;
+
+use cellkeep_guest::{Access, OpError, OpTable};
+use serde_bytes::ByteBuf;
+use subtle::ConstantTimeEq;
+
+pub(crate) fn register(table: &mut OpTable) {
+    aes::register(table);
+    compression::register(table);
+    hash::register(table);
+
+    // No generator is kept, least of all in the heap, where forks would repeat each other.
+    table.call("crypto.random", Access::Pure, |_, (length,): (usize,)| {
+        let mut bytes = vec![0; length];
+        getrandom::fill(&mut bytes).map_err(OpError::new)?;
+        Ok(bytes)
+    });
+    table.call("crypto.equal", Access::Pure, |_, (a, b): (ByteBuf, ByteBuf)| Ok(bool::from(a.ct_eq(&b))));
+}

@@ -1,0 +1,68 @@
+// What the parts of `node:crypto` and `node:zlib` share: reading data, giving it back, and answering later.
+
+const { Buffer } = require("../../node/buffer.js");
+const { checkType, codedError, invalidType } = require("../errors.js");
+const { className } = require("cellkeep:native");
+
+/** @param {unknown} value */
+const isBinary = (value) =>
+  ArrayBuffer.isView(value) || className(value) === "ArrayBuffer" || className(value) === "SharedArrayBuffer";
+
+/**
+ * The bytes of a string, or a view of those of an `ArrayBuffer` or any view of one.
+ * @param {any} data
+ * @param {string} name
+ * @param {string} [encoding]
+ * @returns {Uint8Array}
+ */
+function toBytes(data, name, encoding) {
+  if (typeof data === "string") return Buffer.from(data, Buffer.isEncoding(encoding) ? encoding : "utf8");
+  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  if (isBinary(data)) return new Uint8Array(data);
+  throw invalidType(name, "of type string or an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
+}
+
+/**
+ * A `Buffer` over the same bytes, or their text if there is such an encoding.
+ * @param {Uint8Array} bytes
+ * @param {string} [encoding]
+ */
+function toOutput(bytes, encoding) {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return Buffer.isEncoding(encoding) ? buffer.toString(encoding) : buffer;
+}
+
+/**
+ * Does the work in a later turn, and passes its outcome to a Node-style callback.
+ * @param {any} callback
+ * @param {() => unknown} work
+ */
+function answerLater(callback, work) {
+  checkType(callback, "callback", "function");
+  require("../../node/timers.js").setImmediate(() => {
+    let result;
+    try {
+      result = work();
+    } catch (error) {
+      return callback(error);
+    }
+    callback(null, result);
+  });
+}
+
+/**
+ * Stand-ins for what Node has and we lack, so that importing one works and using it says why it cannot.
+ * @param {string} module
+ * @param {string} names Separated by spaces.
+ * @param {string} advice
+ */
+function unavailable(module, names, advice) {
+  const fail = (/** @type {string} */ name) =>
+    function () {
+      const message = `${module}.${name} is not available in cellkeep: ${advice}`;
+      throw codedError(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", message);
+    };
+  return Object.fromEntries(names.split(" ").map((name) => [name, fail(name)]));
+}
+
+module.exports = { answerLater, isBinary, toBytes, toOutput, unavailable };

@@ -1,0 +1,158 @@
+// `Intl.DateTimeFormat`, and the `toLocale…String` methods of dates.
+
+const { op } = require("cellkeep:ops");
+const { ZONES, defaultHourCycle, patternFor } = require("./date-pattern.js");
+const { join, numberingSystemOf, remembering, resolveLocale } = require("./locale.js");
+const { Options, WIDTHS, defined, unsupported } = require("./options.js");
+
+const [formatDate, defaultZone] = [op("intl.formatDate"), op("intl.defaultZone")];
+
+const NUMBERS = ["numeric", "2-digit"];
+const STYLES = ["full", "long", "medium", "short"];
+const DATE = { year: "numeric", month: "numeric", day: "numeric" };
+const TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
+const DATE_FIELDS = ["weekday", ...Object.keys(DATE)];
+const TIME_FIELDS = ["dayPeriod", ...Object.keys(TIME), "fractionalSecondDigits"];
+const ALL_FIELDS = [...DATE_FIELDS, ...TIME_FIELDS];
+
+/**
+ * What a method shows when the options name none of its fields, and the style that it has no use for.
+ * @typedef {{ fields: string[], defaults: object, refuses?: string }} Purpose
+ */
+
+/** @param {string} locale */
+const defaultCalendar = (locale) =>
+  /^th\b/.test(locale) ? "buddhist" : /^(fa|ps|lrc|mzn)\b|-(AF|IR)\b/.test(locale) ? "persian" : "gregory";
+
+/** @param {string} [name] */
+function resolveZone(name) {
+  if (name === undefined) return defaultZone();
+  const offset = /^([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d))?$/.exec(name);
+  return offset ? `${offset[1]}:${offset[2] ?? "00"}` : op("intl.zoneName")(name);
+}
+
+/** @type {(options: InstanceType<typeof import("./options.js").Options>, purpose: Purpose) => Record<string, unknown>} */
+function readFields(options, { fields, defaults, refuses }) {
+  const asked = {
+    weekday: options.optional("weekday", WIDTHS),
+    era: options.optional("era", WIDTHS),
+    year: options.optional("year", NUMBERS),
+    month: options.optional("month", [...NUMBERS, ...WIDTHS]),
+    day: options.optional("day", NUMBERS),
+    dayPeriod: options.optional("dayPeriod", WIDTHS),
+    hour: options.optional("hour", NUMBERS),
+    minute: options.optional("minute", NUMBERS),
+    second: options.optional("second", NUMBERS),
+    fractionalSecondDigits: options.integer("fractionalSecondDigits", 1, 3),
+    timeZoneName: options.optional("timeZoneName", Object.keys(ZONES)),
+  };
+  const styles = defined({
+    dateStyle: options.optional("dateStyle", STYLES),
+    timeStyle: options.optional("timeStyle", STYLES),
+  });
+  const [[style], named] = [Object.keys(styles), Object.keys(defined(asked))];
+  if (!style) return named.some((name) => fields.includes(name)) ? asked : { ...asked, ...defaults };
+  if (named.length > 0) throw new TypeError(`Can't set option ${named[0]} when ${style} is used`);
+  if (refuses && refuses in styles) throw new TypeError(`Invalid option : ${refuses}`);
+  return styles;
+}
+
+/** @type {(locales: unknown, given: unknown, purpose: Purpose) => { resolved: object, spec: string }} */
+function resolve(locales, given, purpose) {
+  const options = new Options("DateTimeFormat", given);
+  const hour12 = options.flag("hour12");
+  const askedCycle = options.optional("hourCycle", ["h11", "h12", "h23", "h24"]);
+  const locale = resolveLocale(locales, {
+    calendar: options.text("calendar"),
+    hourCycle: hour12 === undefined ? askedCycle : hour12 ? "h12" : "h23",
+    numberingSystem: options.text("numberingSystem"),
+  });
+  const fields = readFields(options, purpose);
+  const calendar = locale.settings.ca ?? defaultCalendar(locale.base);
+  if (calendar !== "gregory" && (fields.dateStyle || DATE_FIELDS.some((name) => fields[name]))) {
+    throw unsupported(`the ${calendar} calendar: pass { calendar: "gregory" }`);
+  }
+  const hourCycle = fields.hour || fields.timeStyle ? (locale.settings.hc ?? defaultHourCycle(locale.base)) : undefined;
+  if (hourCycle === "h24") throw unsupported('the hour cycle h24: use "h23"');
+  const resolved = defined({
+    locale: locale.locale,
+    calendar,
+    numberingSystem: numberingSystemOf(locale),
+    timeZone: resolveZone(options.text("timeZone")),
+    hourCycle,
+    hour12: hourCycle && hourCycle !== "h23",
+    ...fields,
+  });
+  const tag = join(locale.base, { hc: hourCycle, nu: locale.settings.nu });
+  return {
+    resolved,
+    spec: JSON.stringify({ locale: tag, pattern: patternFor(tag, resolved), zone: resolved.timeZone }),
+  };
+}
+
+/** @param {unknown} [date] */
+function timeOf(date = Date.now()) {
+  const time = new Date(Number(date)).getTime();
+  if (Number.isNaN(time)) throw new RangeError("Invalid time value");
+  return time;
+}
+
+/**
+ * Like V8, this gives a plain space before AM and PM, since so much code parses it.
+ * @type {(spec: string, time: number) => string}
+ */
+const format = (spec, time) => formatDate(spec, time, false).replaceAll("\u202f", " ");
+
+class DateTimeFormat {
+  #resolved;
+  #spec;
+  /** @type {((date?: unknown) => string) | undefined} */
+  #format;
+
+  /**
+   * @param {unknown} [locales]
+   * @param {unknown} [options]
+   */
+  constructor(locales, options) {
+    const { resolved, spec } = resolve(locales, options, { fields: ALL_FIELDS, defaults: DATE });
+    this.#resolved = resolved;
+    this.#spec = spec;
+  }
+
+  get format() {
+    return (this.#format ??= (date) => format(this.#spec, timeOf(date)));
+  }
+
+  /** @param {unknown} [date] */
+  formatToParts(date) {
+    return formatDate(this.#spec, timeOf(date), true);
+  }
+
+  formatRange() {
+    throw unsupported("formatRange: format each end");
+  }
+
+  formatRangeToParts() {
+    return this.formatRange();
+  }
+
+  resolvedOptions() {
+    return { ...this.#resolved };
+  }
+}
+
+/** @type {(purpose: Purpose) => (date: Date, locales: unknown, options: unknown) => string} */
+function method(purpose) {
+  const specFor = remembering((locales, options) => resolve(locales, options, purpose).spec, op("intl.zoneSetting"));
+  return (date, locales, options) => {
+    const time = Date.prototype.getTime.call(date);
+    return Number.isNaN(time) ? "Invalid Date" : format(specFor(locales, options), time);
+  };
+}
+
+module.exports = {
+  DateTimeFormat,
+  toLocaleString: method({ fields: ALL_FIELDS, defaults: { ...DATE, ...TIME } }),
+  toLocaleDateString: method({ fields: DATE_FIELDS, defaults: DATE, refuses: "timeStyle" }),
+  toLocaleTimeString: method({ fields: TIME_FIELDS, defaults: TIME, refuses: "dateStyle" }),
+};

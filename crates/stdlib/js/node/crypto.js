@@ -1,0 +1,52 @@
+// `node:crypto`, without public-key operations.
+
+const { op } = require("cellkeep:ops");
+const { isBinary, toBytes, unavailable } = require("../internal/crypto/common.js");
+const { Hash, Hmac, createHash, createHmac, getHashes, hash } = require("../internal/crypto/hash.js");
+const { KeyObject, createSecretKey, generateKey, generateKeySync } = require("../internal/crypto/keys.js");
+const { crypto: webcrypto } = require("../internal/crypto/web.js");
+const { codedError, invalidType } = require("../internal/errors.js");
+
+const equal = op("crypto.equal");
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+function timingSafeEqual(a, b) {
+  const [first, second] = Object.entries({ buf1: a, buf2: b }).map(([name, value]) => {
+    if (!isBinary(value)) throw invalidType(name, "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", value);
+    return toBytes(value, name);
+  });
+  if (first.length !== second.length) {
+    throw codedError(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
+  }
+  return equal(first, second);
+}
+
+module.exports = {
+  Hash,
+  Hmac,
+  KeyObject,
+  constants: Object.freeze({}),
+  createHash,
+  createHmac,
+  createSecretKey,
+  generateKey,
+  generateKeySync,
+  getCurves: () => [],
+  getFips: () => 0,
+  getHashes,
+  hash,
+  subtle: webcrypto.subtle,
+  timingSafeEqual,
+  webcrypto,
+  ...require("../internal/crypto/cipher.js"),
+  ...require("../internal/crypto/derive.js"),
+  ...require("../internal/crypto/random.js"),
+  ...unavailable(
+    "crypto",
+    "Certificate DiffieHellman DiffieHellmanGroup ECDH Sign Verify X509Certificate checkPrime checkPrimeSync " +
+      "createDiffieHellman createDiffieHellmanGroup createECDH createPrivateKey createPublicKey createSign " +
+      "createVerify diffieHellman generateKeyPair generateKeyPairSync generatePrime generatePrimeSync " +
+      "getDiffieHellman privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify",
+    "it has no public-key operations. Run openssl with sh, or import npm:@noble/curves or npm:node-forge",
+  ),
+};

@@ -1,0 +1,84 @@
+//! Formatted text, cut into the typed parts of `formatToParts`.
+
+use std::fmt;
+
+use cellkeep_guest::{OpValue, record};
+use writeable::{Part, PartsWrite, Writeable};
+
+pub(super) const LITERAL: &str = "literal";
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Parts {
+    parts: Vec<(&'static str, String)>,
+    /// The parts that ICU4X is writing, outermost first.
+    open: Vec<Part>,
+}
+
+impl Parts {
+    pub(super) fn of(text: &impl Writeable) -> Self {
+        let mut parts = Self::default();
+        text.write_to_parts(&mut parts).expect("writing to memory cannot fail");
+        parts
+    }
+
+    pub(super) fn push(&mut self, kind: &'static str, text: &str) {
+        match self.parts.last_mut() {
+            Some((last, held)) if *last == kind && kind != "element" => held.push_str(text),
+            _ if text.is_empty() && kind != "element" => {}
+            _ => self.parts.push((kind, text.to_owned())),
+        }
+    }
+
+    /// Adds a word, with the spaces and direction marks around it as literals.
+    pub(super) fn push_word(&mut self, kind: &'static str, text: &str) {
+        let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}');
+        let rest = text.trim_start_matches(is_padding);
+        let word = rest.trim_end_matches(is_padding);
+        self.push(LITERAL, &text[..text.len() - rest.len()]);
+        self.push(kind, word);
+        self.push(LITERAL, &rest[word.len()..]);
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        other.iter().for_each(|(kind, text)| self.push(kind, text));
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.parts.iter().map(|(kind, text)| (*kind, text.as_str()))
+    }
+
+    /// What `formatToParts` gives, or else what `format` does.
+    pub(super) fn into_value(self, in_parts: bool) -> OpValue {
+        if in_parts {
+            self.parts.into_iter().map(|(kind, text)| record! { "type": kind, "value": text }).collect()
+        } else {
+            self.iter().map(|(_, text)| text).collect::<String>().into()
+        }
+    }
+}
+
+impl fmt::Write for Parts {
+    /// ICU4X names its parts as ECMA-402 does, but nests a number's inside a date's.
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let kind = match self.open.as_slice() {
+            [] => LITERAL,
+            [Part { value: "second", .. }, .., Part { value: "fraction", .. }] => "fractionalSecond",
+            [Part { value: "second", .. }, .., Part { value: "decimal", .. }] => LITERAL,
+            [outer @ Part { category: "datetime", .. }, ..] => outer.value,
+            [.., inner] => inner.value,
+        };
+        self.push(kind, text);
+        Ok(())
+    }
+}
+
+impl PartsWrite for Parts {
+    type SubPartsWrite = Self;
+
+    fn with_part(&mut self, part: Part, mut write: impl FnMut(&mut Self) -> fmt::Result) -> fmt::Result {
+        self.open.push(part);
+        let outcome = write(self);
+        self.open.pop();
+        outcome
+    }
+}
