@@ -59,6 +59,7 @@ for (const [name, count, data] of [
     );
 }
 
+const watching = () => require("../internal/system/watch.js");
 const closeWithCallback = fs.close;
 /** @type {Record<string, (...args: any[]) => any>} */
 const irregular = {
@@ -73,6 +74,9 @@ const irregular = {
     toFunction(callback, "cb");
     runBeside(asWork(entries.exists)(file), (_, found) => callback(found));
   },
+  unwatchFile: (file, listener) => watching().unwatchFile(file, listener),
+  watch: (file, options, listener) => watching().watch(file, options, listener),
+  watchFile: (file, options, listener) => watching().watchFile(file, options, listener),
   openAsBlob: async (file, options) =>
     new /** @type {any} */ (globalThis).Blob([await fs.promises.readFile(file)], {
       type: toOptions(options).type ?? "",

@@ -10,7 +10,7 @@ const { signalName, signalNumber } = require("../internal/system/constants.js");
 const EventEmitter = require("./events.js");
 
 /** The release of Node whose API this library follows. Packages choose what to call by it. */
-const NODE_VERSION = "22.20.0";
+const NODE_VERSION = "22.24.0";
 const MICROSECONDS_PER_TICK = 10_000;
 
 const identity = op("process.identity");

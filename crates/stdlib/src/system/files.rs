@@ -5,7 +5,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{FileExt, FileTypeExt, PermissionsExt, fchown};
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,6 +38,12 @@ pub(super) struct OpenFile {
     is_pipe: bool,
     /// Dropped as the file is closed, which ends what waits on it.
     open: watch::Sender<()>,
+}
+
+impl AsFd for OpenFile {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
 }
 
 impl OpenFile {

@@ -9,6 +9,7 @@ mod os;
 mod pipes;
 mod place;
 mod process;
+mod watch;
 
 pub(crate) fn register(table: &mut cellkeep_guest::OpTable) {
     children::register(table);
@@ -17,6 +18,8 @@ pub(crate) fn register(table: &mut cellkeep_guest::OpTable) {
     files::register(table);
     os::register(table);
     process::register(table);
+    watch::register(table);
+    process::raise_file_limit();
 }
 
 fn text(bytes: impl Into<Vec<u8>>) -> String {

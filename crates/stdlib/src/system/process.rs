@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use cellkeep_guest::{Access, OpTable, OpValue, record};
 use rustix::fs::Mode;
 use rustix::io::Errno;
-use rustix::process::{self, Pid, Signal};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use serde_bytes::ByteBuf;
 
 use super::errno::system_error;
@@ -47,6 +47,12 @@ pub(super) fn register(table: &mut OpTable) {
     table.call("process.kill", Access::Effect, |_, (target, signal)| {
         kill(target, signal).map_err(|error| system_error(error, "kill", &[]))
     });
+}
+
+/// As Node does, since the usual 1,024 would not do for 400 children at once.
+pub(super) fn raise_file_limit() {
+    let maximum = process::getrlimit(Resource::Nofile).maximum;
+    let _ = process::setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
 
 /// Signals a process, or the group `-target`. Signal 0 only asks whether it could.

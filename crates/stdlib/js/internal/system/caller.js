@@ -16,7 +16,7 @@ const chosen = { directory: undefined };
 
 /** @type {(name: string) => string | undefined} */
 const variable = (name) => (settings.has(name) ? settings.get(name) : (callerVariable(name) ?? undefined));
-/** @type {(name: string | symbol) => name is string} */
+/** @type {(name: string | symbol) => boolean} */
 const hasVariable = (name) =>
   typeof name === "string" && (settings.has(name) ? settings.get(name) !== undefined : callerHasVariable(name));
 
@@ -28,7 +28,7 @@ beforeEachCell.push(applyTimeZone);
 /** @type {(name: string | symbol, value: string | undefined) => true} */
 function set(name, value) {
   // The system cannot hold such a name, and ends a value at its first NUL.
-  if (typeof name === "string" && /^[^=]+$/.test(name)) settings.set(name, value?.split("\0", 1)[0]);
+  if (typeof name === "string" && name && !name.includes("=") && !name.includes("\0")) settings.set(name, value?.split("\0", 1)[0]);
   applyTimeZone();
   return true;
 }
@@ -44,7 +44,7 @@ const env = new Proxy(Object.create(inspectable), {
   ownKeys: () => [...new Set([...callerVariableNames(), ...settings.keys()])].filter(hasVariable),
   // An accessor, so that listing the names reads no value into the heap.
   getOwnPropertyDescriptor: (_, name) =>
-    hasVariable(name) ? { get: () => variable(name), enumerable: true, configurable: true } : undefined,
+    hasVariable(name) ? { get: () => variable(String(name)), enumerable: true, configurable: true } : undefined,
   preventExtensions: () => false,
 });
 

@@ -3,7 +3,7 @@
 const { queueMicrotask } = require("cellkeep:tasks");
 const { setTimeout, clearTimeout } = require("cellkeep:timers").globals;
 const EventEmitter = require("../../node/events.js");
-const { Readable, Writable } = require("../../node/stream.js");
+const { Readable, Writable } = /** @type {any} */ (require("../../node/stream.js"));
 const { abortError, checkSignal, codedError } = require("../errors.js");
 const { buffers } = require("./arguments.js");
 const { spawnError, toLaunch } = require("./child-options.js");

@@ -16,7 +16,7 @@ const { asWork, waitingOp } = require("./waiting.js");
 
 const FIRST_FILE = 3;
 const CHUNK_BYTES = 65_536;
-/** @type {Map<unknown, number>} The guest's own output leads nowhere. */
+/** @type {Map<unknown, 1 | 2>} The guest's own output leads nowhere. */
 const OUTPUTS = new Map([
   ["/dev/stdout", 1],
   ["/dev/fd/1", 1],

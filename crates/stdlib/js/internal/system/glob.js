@@ -43,7 +43,7 @@ class Search {
     return file[0] === "/" ? file : path.join(this.#root, file);
   }
 
-  /** @type {(file: string, type: number) => Dirent} */
+  /** @type {(file: string, type: number) => object} */
   toDirent(file, type) {
     const full = this.#locate(file);
     return new Dirent(path.basename(full), type, path.dirname(full));

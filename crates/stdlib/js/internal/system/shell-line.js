@@ -99,8 +99,8 @@ function mention({ context, dangles }, names, words) {
  * @param {string[][]} words Each value's words, which the script expects as its arguments.
  */
 function compose(raw, words) {
-  // These escapes are for JavaScript, which would otherwise end the template or start a value.
-  const parts = raw.map((part) => part.replace(/\\(\\|`|\$\{)/g, (all, escaped) => (escaped === "\\" ? all : escaped)));
+  // People escape these for the template's sake. Any other backslash is meant for the shell.
+  const parts = raw.map((part) => part.replace(/\\([\\`$])/g, "$1"));
   const scanner = new Scanner();
   /** @type {string[]} */
   const assignments = [];

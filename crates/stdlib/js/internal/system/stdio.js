@@ -3,7 +3,7 @@
 const { beforeEachCell } = require("cellkeep:cells");
 const { print } = require("cellkeep:native");
 const { queueMicrotask } = require("cellkeep:tasks");
-const { Readable, Writable } = require("../../node/stream.js");
+const { Readable, Writable } = /** @type {any} */ (require("../../node/stream.js"));
 const { encode } = require("./arguments.js");
 
 /** Every cell shares it, so it keeps no state that a stopped cell could tear, and never ends. */

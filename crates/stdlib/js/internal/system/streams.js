@@ -2,7 +2,7 @@
 
 const { closeHandle } = require("cellkeep:native");
 const { queueMicrotask } = require("cellkeep:tasks");
-const { Readable, Writable, finished } = require("../../node/stream.js");
+const { Readable, Writable, finished } = /** @type {any} */ (require("../../node/stream.js"));
 const { callable } = require("../basics/callable.js");
 const { outOfRange } = require("../errors.js");
 const { buffers, toBuffer, toInteger, toOptions, toPath, unsupported } = require("./arguments.js");

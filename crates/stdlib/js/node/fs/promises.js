@@ -1,5 +1,6 @@
 // `node:fs/promises`.
 
+const { closeHandle } = require("cellkeep:native");
 const { buffers, encode, toOptions } = require("../../internal/system/arguments.js");
 const { fs: constants } = require("../../internal/system/constants.js");
 const entries = require("../../internal/system/entries.js");
@@ -49,7 +50,7 @@ const [appendFile, writeFile] = [writer("appendFile", "a"), writer("writeFile", 
 
 /** An open file keeps its pad awake, so one that nothing can reach is closed. */
 const abandoned = new FinalizationRegistry((/** @type {number} */ fd) =>
-  require("cellkeep:ops").close(files.handleOf(fd)),
+  closeHandle(files.handleOf(fd)),
 );
 
 class FileHandle {
@@ -147,7 +148,7 @@ class FileHandle {
 
   /** @param {{ autoClose?: boolean }} [options] */
   readableWebStream({ autoClose = false } = {}) {
-    return require("../stream.js").Readable.toWeb(this.createReadStream({ autoClose }));
+    return /** @type {any} */ (require("../stream.js")).Readable.toWeb(this.createReadStream({ autoClose }));
   }
 
   async close() {
@@ -177,5 +178,7 @@ module.exports = {
   open,
   readFile: onFile.readFile,
   truncate: onFile.truncate,
+  /** @type {(file: unknown, options?: object) => AsyncGenerator<object>} */
+  watch: (file, options) => require("../../internal/system/watch.js").changes(file, options),
   writeFile,
 };
