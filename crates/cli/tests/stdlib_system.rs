@@ -13,7 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const TREE: &str = r#"
 (trap '' TERM; exec sleep 600) & plain=$!
 daemon=$(setsid sleep 600 >/dev/null 2>&1 & echo $!)
-disguised=$(${DISGUISE-env -i} setsid sleep 600 >/dev/null 2>&1 & echo $!)
+disguised=$(env -i setsid sleep 600 >/dev/null 2>&1 & echo $!)
 echo $$ $plain $daemon $disguised > $1.part && mv $1.part $1
 exec sleep 600
 "#;
@@ -94,8 +94,16 @@ fn every_kind_of_time_out_ends_the_whole_tree() {
         (format!("await sh`{hung}`"), "500ms", Value::Null),
         (format!("Object.values(await sh({{ timeout: 500 }})`{hung}`).join()"), "60s", json!(r"',SIGTERM,up\n,,true'")),
         (format!("(await sh({{ timeout: 500 }})`trap '' TERM; {hung}`).signal"), "60s", json!("'SIGKILL'")),
-        (format!("await sh({{ signal: AbortSignal.timeout(500) }})`{hung}`.catch((e) => e.name)"), "60s", json!("'AbortError'")),
-        (format!("require('child_process').spawnSync('sh', ['-c', '{hung}'], {{ timeout: 500 }}).error.code"), "60s", json!("'ETIMEDOUT'")),
+        (
+            format!("await sh({{ signal: AbortSignal.timeout(500) }})`{hung}`.catch((e) => e.name)"),
+            "60s",
+            json!("'AbortError'"),
+        ),
+        (
+            format!("require('child_process').spawnSync('sh', ['-c', '{hung}'], {{ timeout: 500 }}).error.code"),
+            "60s",
+            json!("'ETIMEDOUT'"),
+        ),
     ];
     for (code, limit, result) in cells {
         let report = sandbox.cell(&code, &["--timeout", limit]);
@@ -108,7 +116,7 @@ fn every_kind_of_time_out_ends_the_whole_tree() {
 }
 
 #[test]
-fn cancelling_spares_a_keeper_that_the_cell_started() {
+fn a_cancel_and_a_crash_spare_a_keeper_that_the_cell_started() {
     let sandbox = sandbox_with_tree();
     let cell = detach(&sandbox, "await sh`cellkeep exec -p inner 1; sh tree.sh pids`");
     tree(&sandbox, "pids");
@@ -117,8 +125,13 @@ fn cancelling_spares_a_keeper_that_the_cell_started() {
     sandbox.run(&["cancel"]);
     assert_eq!(sandbox.json(&["wait", &cell])["status"], "cancelled");
     assert_eq!(alive(&inner), 2);
+    sandbox.ok("await sh`cellkeep exec -p other 1`");
+    let other = sandbox.json(&["status", "-p", "other"]);
     sandbox.run(&["stop", "-p", "inner"]);
     until("the keeper is reaped", || ProcessId::of(inner[0].pid).is_err());
+    sandbox.crash(&[]);
+    sandbox.ok("1");
+    assert_eq!(sandbox.json(&["status", "-p", "other"]), other);
 }
 
 #[test]
@@ -138,19 +151,16 @@ fn a_background_process_is_a_handle_until_it_ends() {
 #[test]
 fn children_do_not_outlive_their_pad_and_are_named_when_it_wakes() {
     for victims in [&[][..], &["keeper_pid"], &["guest_pid"], &["keeper_pid", "guest_pid"]] {
-        let mut sandbox = sandbox_with_tree();
-        if victims.contains(&"guest_pid") {
-            // Without the guest, only its environment tells whose an orphan is.
-            sandbox.environment.insert("DISGUISE".into(), "".into());
-        }
+        let sandbox = sandbox_with_tree();
         sandbox.ok("const running = sh('sh', ['tree.sh', 'pids']), child = require('child_process').spawn('cat');
             const heard = []; child.on('error', (error) => heard.push(error.code)).on('close', () => heard.push('close')); 0");
         let (started, status) = (tree(&sandbox, "pids"), sandbox.json(&["status"]));
+        let guest = Sandbox::process(&status, "guest_pid");
         if victims.is_empty() {
             sandbox.run(&["stop"]);
         }
         Sandbox::kill(&victims.iter().map(|field| Sandbox::process(&status, field)).collect::<Vec<_>>());
-        assert!(Sandbox::process(&status, "guest_pid").wait_for_exit(PATIENCE));
+        assert!(guest.wait_for_exit(PATIENCE));
         let code = "const code = await running.catch((error) => error.code); await new Promise(setImmediate); [code, ...heard].join()";
         let report = sandbox.cell(code, &[]);
         assert_eq!(report["result"], "'ERR_HANDLE_LOST,ERR_HANDLE_LOST,close'", "{victims:?}: {report:#}");

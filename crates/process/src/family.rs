@@ -1,18 +1,13 @@
 //! Telling one child's descendants from another's, however they detach themselves.
-//!
-//! A daemon leaves its parent, its group and its session, and may clear or overwrite its environment.
-//! It keeps its resource limits. So a family is tagged with a value of the limit on file locks, which
-//! Linux has not enforced since 2.4.25, and its orphans are known by that when they come to this process.
 
 use std::collections::HashSet;
+use std::io;
 use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getpgid, getrlimit, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 
-use crate::spawn::set_limit;
+use crate::tag::Tag;
 use crate::tree::{EXIT_PATIENCE, is_keeper};
 use crate::{Child, ProcessId, orphans};
 
@@ -25,18 +20,14 @@ pub struct Family {
     id: ProcessId,
     /// Until it is reaped.
     head: Mutex<Option<Child>>,
-    tag: u64,
+    tag: Tag,
 }
 
 impl Family {
     /// Starts `command`, with its standard streams and no other descriptor.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
-        static STARTED: AtomicU64 = AtomicU64::new(0);
         orphans::owned().adopt_orphans()?;
-        let maximum = getrlimit(Resource::Locks).maximum;
-        let unique = (u64::from(std::process::id()) << 32) + STARTED.fetch_add(1, Ordering::Relaxed);
-        let tag = unique % maximum.unwrap_or(u64::MAX).max(1);
-        set_limit(&mut command, Resource::Locks, Rlimit { current: Some(tag), maximum });
+        let tag = Tag::attach(&mut command);
         let head = Child::spawn(&mut command, Vec::new())?;
         Ok(Self { id: head.id(), head: Mutex::new(Some(head)), tag })
     }
@@ -65,7 +56,7 @@ impl Family {
         let owned = orphans::owned();
         loop {
             let mut members = owned.orphans();
-            members.retain(|&pid| tag_of(pid) == Some(self.tag));
+            members.retain(|&pid| Tag::of(pid) == Some(self.tag));
             let found = members.len();
             members.retain(|&pid| !owned.reap(pid));
             // One that has just exited may have left orphans that the list was too early for.
@@ -106,11 +97,6 @@ impl Drop for Family {
 
 fn pid(process: ProcessId) -> Option<Pid> {
     Pid::from_raw(process.pid.cast_signed())
-}
-
-fn tag_of(pid: u32) -> Option<u64> {
-    let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
-    limits.split_once("Max file locks")?.1.split_whitespace().next()?.parse().ok()
 }
 
 /// A group dies at once, so that no part of a pipeline acts on another's death.

@@ -6,6 +6,7 @@ mod identity;
 mod orphans;
 #[expect(unsafe_code, reason = "passing descriptors to a child needs code between fork and exec")]
 mod spawn;
+mod tag;
 mod tree;
 
 pub use rustix::process::Signal;

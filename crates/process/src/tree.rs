@@ -8,6 +8,7 @@ use rustix::process::Signal;
 
 use crate::ProcessId;
 use crate::identity::Stat;
+use crate::tag::Tag;
 
 /// A process whose first argument is this outlives whatever started it: ending a tree spares it and all below it.
 pub const KEEPER_NAME: &str = "cellkeep-keeper";
@@ -58,13 +59,21 @@ pub fn end_descendants(root: ProcessId) {
     end_all(|| descendants(root));
 }
 
-/// Kills each process whose [`TREE_VARIABLE`] is `mark`, with its descendants, and waits until they have gone.
+/// Kills each process whose [`TREE_VARIABLE`] is `mark`, or that is of a [`Family`](crate::Family) which
+/// such a process started, with its descendants, and waits until they have gone.
 pub fn end_marked(mark: &str) {
     let entry = format!("{TREE_VARIABLE}={mark}").into_bytes();
     end_all(|| {
-        let marked = all_processes().map(|stat| stat.id).filter(|&id| words(id, "environ").contains(&entry));
+        let is_marked = |&id: &ProcessId| words(id, "environ").contains(&entry) || is_tagged(id, mark);
+        let marked = all_processes().map(|stat| stat.id).filter(is_marked);
         marked.filter(|&id| !is_keeper(id)).flat_map(|id| descendants(id).into_iter().chain([id])).collect()
     });
+}
+
+/// A keeper drops the variable but cannot drop the tag, so nothing below one counts.
+fn is_tagged(process: ProcessId, mark: &str) -> bool {
+    let mut lineage = std::iter::successors(Stat::of(process.pid).ok(), |stat| Stat::of(stat.parent).ok());
+    Tag::of(process.pid).is_some_and(|tag| tag.is_from(mark)) && !lineage.any(|stat| is_keeper(stat.id))
 }
 
 /// Stops processes until no new one turns up, so that none forks or is orphaned unseen, then kills them.

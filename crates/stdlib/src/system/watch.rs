@@ -14,8 +14,13 @@ pub(super) fn register(table: &mut OpTable) {
         let watcher = watcher.map_err(|error| system_error(error, "watch", &[&path]))?;
         Ok(context.open(format!("watcher of {path}"), OpenFile::pipe(watcher)))
     });
-    table.call("fs.watch", Access::Read, |context, (directory, path, id, mask): (Directory, ByteBuf, HandleId, u32)| {
-        let (watcher, events) = (find(context, id, "watch")?, WatchFlags::from_bits_truncate(mask));
-        Place::new(context, &directory, path).attempt("watch", |path| Ok(inotify::add_watch(&watcher, path, events)?))
-    });
+    table.call(
+        "fs.watch",
+        Access::Read,
+        |context, (directory, path, id, mask): (Directory, ByteBuf, HandleId, u32)| {
+            let (watcher, events) = (find(context, id, "watch")?, WatchFlags::from_bits_truncate(mask));
+            Place::new(context, &directory, path)
+                .attempt("watch", |path| Ok(inotify::add_watch(&watcher, path, events)?))
+        },
+    );
 }

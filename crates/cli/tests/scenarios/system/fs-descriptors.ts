@@ -16,7 +16,7 @@ try { fs.fstatSync(fd); } catch (error: any) { console.log(error.code, error.sys
 await fsp.writeFile("g", (async function* () { yield "a"; yield Buffer.from("b"); })());
 await fsp.appendFile("g", "Yw==", "base64");
 await pipeline(fs.createReadStream("g", { start: 1 }), fs.createWriteStream("g2", { flags: "a" }));
-await pipeline(fs.createReadStream("g2"), process.stdout);
+await pipeline(fs.createReadStream("g2"), process.stdout, { end: false });
 fs.writeFileSync(1, "\n");
 const handle = await fsp.open("g");
 console.log(await handle.readFile("utf8"), await handle.close(), handle.fd, await handle.stat().catch((error) => error.code));

@@ -126,7 +126,8 @@ function mkdtemp(prefix, options) {
 }
 
 /** One of Node's `ERR_FS_…` errors. @type {(code: string, message: string, syscall: string, file: unknown) => Error} */
-const fsError = (code, message, syscall, file) => codedError(Error, code, message, { name: "SystemError", syscall, path: file });
+const fsError = (code, message, syscall, file) =>
+  codedError(Error, code, message, { name: "SystemError", syscall, path: file });
 
 /** Removes a file or a whole folder, and follows no link. @type {(file: string | Uint8Array, type: number) => void} */
 function remove(file, type) {

@@ -42,7 +42,7 @@ const [closeFile, fchmod, fchown, fdatasync, fstat, fsync, ftruncate, futime, re
 const [openToRead, openToChange] = [op("fs.openToRead"), op("fs.open")];
 const [awaitReader, readPipe, writePipe] = ["fs.awaitReader", "fs.readPipe", "fs.writePipe"].map(waitingOp);
 
-/** @param {unknown} flags */
+/** @type {(flags: unknown) => number} */
 function toFlags(flags) {
   if (typeof flags === "number") return toInteger(flags, "flags", 0, 2 ** 31 - 1);
   if (flags === "r") return O_RDONLY;
@@ -50,7 +50,7 @@ function toFlags(flags) {
   /** @type {Record<string, number>} */
   const bits = { r: 0, w: O_CREAT | O_TRUNC, a: O_CREAT | O_APPEND, x: O_EXCL, s: O_SYNC, "+": 0 };
   const access = flags.includes("+") ? O_RDWR : flags.includes("r") ? O_RDONLY : O_WRONLY;
-  return flags.split("").reduce((all, letter) => all | bits[letter], access);
+  return flags.split("").reduce((all, letter) => all | bits[letter], Number(access));
 }
 
 /** `null` is wherever the file is now. @param {unknown} position */

@@ -75,7 +75,7 @@ class FSWatcher extends EventEmitter {
       if (error) return void (this.close(), this.emit("error", error));
       this.#listen();
       const view = new DataView(bytes.buffer);
-      for (let at = 0; at < bytes.length; ) {
+      for (let at = 0; at < bytes.length;) {
         const [number, mask, , length] = [0, 4, 8, 12].map((offset) => view.getUint32(at + offset, true));
         const name = bytes.subarray(at + HEADER_BYTES, (at += HEADER_BYTES + length));
         this.#report(this.#watched.get(number), toBuffer(name).toString().split("\0", 1)[0], mask);
@@ -91,7 +91,8 @@ class FSWatcher extends EventEmitter {
     // Files can come into a new folder before it is watched.
     const missed = this.#options.recursive && mask & ARRIVALS && mask & IS_FOLDER ? this.#addFolder(file) : [];
     const { encoding = "utf8" } = this.#options;
-    for (const each of [file, ...missed]) this.emit("change", mask & RENAMES ? "rename" : "change", decode(buffers().from(each), encoding));
+    for (const each of [file, ...missed])
+      this.emit("change", mask & RENAMES ? "rename" : "change", decode(buffers().from(each), encoding));
   }
 
   close() {
@@ -101,8 +102,12 @@ class FSWatcher extends EventEmitter {
     queueMicrotask(() => this.emit("close"));
   }
 
-  ref() { return (setReferenced(this.#handle, true), this); }
-  unref() { return (setReferenced(this.#handle, false), this); }
+  ref() {
+    return (setReferenced(this.#handle, true), this);
+  }
+  unref() {
+    return (setReferenced(this.#handle, false), this);
+  }
 }
 
 /** @type {(file: unknown, options?: any, listener?: unknown) => any} */
@@ -142,9 +147,14 @@ function watchFile(file, options, listener) {
   const timer = setInterval(() => {
     const previous = last;
     last = look();
-    if (["ctimeMs", "mtimeMs", "size", "ino"].some((field) => last[field] !== previous[field])) poller.emit("change", last, previous);
+    if (["ctimeMs", "mtimeMs", "size", "ino"].some((field) => last[field] !== previous[field]))
+      poller.emit("change", last, previous);
   }, interval);
-  Object.assign(poller, { stop: () => timer.close(), ref: () => (timer.ref(), poller), unref: () => (timer.unref(), poller) });
+  Object.assign(poller, {
+    stop: () => timer.close(),
+    ref: () => (timer.ref(), poller),
+    unref: () => (timer.unref(), poller),
+  });
   return (persistent ? poller : poller.unref()).on("change", listener);
 }
 

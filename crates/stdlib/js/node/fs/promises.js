@@ -49,9 +49,7 @@ const writer = (name, defaultFlag) => async (file, data, options) => {
 const [appendFile, writeFile] = [writer("appendFile", "a"), writer("writeFile", "w")];
 
 /** An open file keeps its pad awake, so one that nothing can reach is closed. */
-const abandoned = new FinalizationRegistry((/** @type {number} */ fd) =>
-  closeHandle(files.handleOf(fd)),
-);
+const abandoned = new FinalizationRegistry((/** @type {number} */ fd) => closeHandle(files.handleOf(fd)));
 
 class FileHandle {
   #fd;
