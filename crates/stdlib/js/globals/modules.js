@@ -7,6 +7,9 @@ const cells = () => require("../internal/modules/cells.js");
 
 runtime.bind = (specifier, attributes, bindings) => cells().bind(specifier, attributes, bindings);
 runtime.import = (specifier, options) => cells().importModule(specifier, options);
+Object.defineProperty(runtime.import, "meta", { get: () => cells().meta() });
 require("cellkeep:imports").hooks.load = (origin) => cells().loadOrigin(origin);
+require("cellkeep:stacks").hooks.advise = (message, excerpt) =>
+  require("../internal/modules/advice.js").advise(message, excerpt);
 
 defineLazyGlobals({ require: () => cells().require });

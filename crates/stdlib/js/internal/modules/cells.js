@@ -1,30 +1,46 @@
-// What cells call to load modules.
+// What cells call to load modules. They resolve from the working directory.
 
 const imports = require("cellkeep:imports");
+const { CommonJsModule, requireFor } = require("./commonjs.js");
+const { TYPE } = require("./exports.js");
+const { refreshing } = require("./files.js");
+const graph = require("./graph.js");
+const { CELL } = require("./resolve.js");
 
-/** @param {string} specifier */
-const load = (specifier) => require(`../../node/${specifier.replace(/^node:/, "")}.js`);
+/** @typedef {import("./exports.js").Binding} Binding */
 
-/** @param {string} specifier */
-async function importModule(specifier) {
-  const exports = load(specifier);
-  /** @type {Record<string, unknown>} */
-  const namespace = { __proto__: null, default: exports };
-  for (const name of Object.keys(exports)) {
-    if (name !== "default") Object.defineProperty(namespace, name, { get: () => exports[name], enumerable: true });
-  }
-  return namespace;
-}
+/**
+ * An object whose property `imported` follows a binding.
+ * @param {string} imported
+ * @param {Binding} binding
+ */
+const holding = (imported, binding) => Object.defineProperty({}, imported, { get: binding.get });
 
 /** @type {typeof import("cellkeep:cells").runtime.bind} */
-async function bind(specifier, attributes, bindings) {
-  const namespace = await importModule(specifier);
-  const canonical = `node:${specifier.replace(/^node:/, "")}`;
-  for (const [name, imported] of bindings)
-    imports.bind(name, { specifier: canonical, attributes, imported }, namespace);
-}
+const bind = (specifier, attributes, bindings) =>
+  refreshing(async () => {
+    const { module, target } = await graph.load({ specifier, attributes, referrer: CELL });
+    const found = bindings.map(([, imported]) => module.require(imported, specifier, CELL));
+    bindings.forEach(([name, imported], index) => {
+      if (found[index] === TYPE) return;
+      const holder = imported === null ? module.namespace : holding(imported, found[index]);
+      imports.bind(name, { specifier: target.origin, attributes, imported }, holder);
+    });
+  });
 
 /** @param {import("cellkeep:imports").Origin} origin */
-const loadOrigin = (origin) => importModule(origin.specifier);
+async function loadOrigin({ specifier, attributes, imported }) {
+  const { module } = await graph.load({ specifier, attributes, referrer: CELL, mayInstall: false });
+  return imported === null ? module.namespace : holding(imported, module.require(imported, specifier, CELL));
+}
 
-module.exports = { bind, importModule, loadOrigin, require: load };
+/** @type {(specifier: unknown, options?: object) => Promise<unknown>} */
+const importModule = (specifier, options) => graph.importFrom(CELL, specifier, options);
+
+module.exports = {
+  bind,
+  importModule,
+  loadOrigin,
+  meta: () => graph.metaOf(CELL),
+  require: requireFor(new CommonJsModule(CELL)),
+};

@@ -1,0 +1,39 @@
+// node:module
+
+const { invalidValue } = require("../internal/errors.js");
+const { builtInName, builtinModules, unsupported } = require("../internal/modules/builtins.js");
+const {
+  CommonJsModule,
+  cache,
+  extensions,
+  packageFolders,
+  requireFor,
+  resolveFilename,
+} = require("../internal/modules/commonjs.js");
+
+/** @param {string | { href: string }} from A file, or a folder with a slash at its end. */
+function createRequire(from) {
+  const path = String(from).startsWith("file:") ? require("./url.js").fileURLToPath(String(from)) : from;
+  if (typeof path !== "string" || !path.startsWith("/"))
+    throw invalidValue("filename", from, "must be a file URL object, file URL string, or absolute path string");
+  return requireFor(new CommonJsModule(path));
+}
+
+/** @param {string} name */
+const noHooks = (name) => () => {
+  throw unsupported(`${name} of node:module`, "TypeScript files load without a loader");
+};
+
+module.exports = Object.assign(CommonJsModule, {
+  Module: CommonJsModule,
+  builtinModules,
+  createRequire,
+  isBuiltin: (/** @type {unknown} */ name) => typeof name === "string" && builtInName(name) !== undefined,
+  register: noHooks("register"),
+  registerHooks: noHooks("registerHooks"),
+  _cache: cache,
+  _extensions: extensions,
+  _nodeModulePaths: packageFolders,
+  /** @type {(specifier: string, parent?: { filename?: string }, isMain?: boolean, options?: object) => string} */
+  _resolveFilename: (specifier, parent, _isMain, options) => resolveFilename(specifier, parent, options),
+});
