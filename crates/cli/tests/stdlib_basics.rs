@@ -1,8 +1,13 @@
-//! Buffers, events, streams and utilities, against what Node 22 prints.
+//! Buffers, events, streams, utilities and printing.
 
-use cellkeep_testkit::{run_scenarios, sandbox};
+use cellkeep_testkit::{run_cases, run_scenarios, sandbox};
 
 #[test]
-fn scenarios() {
+fn scenarios_print_what_node_prints() {
     run_scenarios("tests/scenarios/basics".as_ref(), || sandbox!());
+}
+
+#[test]
+fn cases() {
+    run_cases("tests/cases/basics.toml".as_ref(), || sandbox!());
 }

@@ -12,6 +12,8 @@ const PLAIN_KEY = /^[A-Za-z_][A-Za-z_0-9]*$/;
 
 /** After this many objects, deeper ones are shown by name only. Shared objects can make the full text exponential. */
 const MOST_OBJECTS = 200_000;
+/** The same, after this much of the text of strings. */
+const MOST_CHARACTERS = 2 ** 24;
 const MOST_DEPTH = 1000;
 
 const defaultOptions = {
@@ -53,6 +55,7 @@ class Printer {
   /** @type {object[]} Those that hold themselves, in the order of their numbers. */
   #circular = [];
   #objects = 0;
+  #characters = 0;
   #lastLevel = 0;
 
   /** @param {typeof defaultOptions & typeof ourOptions} options */
@@ -154,6 +157,7 @@ class Printer {
   #string(whole) {
     const { breakLength, compact, maxStringLength } = this.options;
     const text = whole.slice(0, maxStringLength);
+    this.#characters += text.length;
     const rest = text === whole ? "" : `... ${counted(whole.length - text.length, "more character")}`;
     if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4) {
       return this.style(quote(text), "string") + rest;
@@ -181,7 +185,8 @@ class Printer {
       showHidden && this.depthLeft >= 0 ? require("./inspect/hidden.js").inheritedProperties(object) : [];
     if (isEmpty && keys.length + inherited.length === 0)
       return style ? this.style(base, style) : base || opening + closing;
-    if (this.depthLeft < 0 || ++this.#objects > MOST_OBJECTS) return this.style(label, "special");
+    if (this.depthLeft < 0 || ++this.#objects > MOST_OBJECTS || this.#characters > MOST_CHARACTERS)
+      return this.style(label, "special");
 
     const level = this.#path.length;
     this.#path.push(object);
@@ -234,12 +239,18 @@ function inspect(value, given, depth, colors) {
 }
 inspect.custom = CUSTOM;
 
-for (const [name, get] of Object.entries({
+const settings = {
   defaultOptions: () => defaultOptions,
   colors: () => styling().colors,
   styles: () => styling().styles,
-})) {
-  Object.defineProperty(inspect, name, { get, set: (changes) => void Object.assign(get(), changes) });
+};
+for (const [name, get] of Object.entries(settings)) {
+  Object.defineProperty(inspect, name, {
+    get,
+    set(changes) {
+      Object.assign(get(), changes);
+    },
+  });
 }
 
 /**

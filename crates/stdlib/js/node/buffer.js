@@ -129,6 +129,7 @@ function search(bytes, value, offset, encoding, forwards) {
   if (typeof offset === "string") [offset, encoding] = [undefined, offset];
   let start = Number.isNaN(+offset) ? (forwards ? 0 : bytes.length) : Math.trunc(offset);
   if (start < 0) start += bytes.length;
+  /** @type {any} */
   const needle = typeof value === "string" ? encodingOf(encoding).encode(value) : value;
   if (typeof needle !== "number" && !(needle instanceof Uint8Array)) {
     throw invalidType("value", "one of type number or string or an instance of Buffer or Uint8Array", value);
@@ -136,7 +137,8 @@ function search(bytes, value, offset, encoding, forwards) {
   if (typeof needle !== "number" && needle.length === 0) return clamp(start, bytes.length);
   if (start < 0 && !forwards) return -1;
   start = forwards ? Math.max(start, 0) : Math.min(start, bytes.length - 1);
-  if (typeof needle === "number") return plain[forwards ? "indexOf" : "lastIndexOf"].call(bytes, needle & 255, start);
+  const byte = typeof needle === "number" ? needle & 255 : needle.length === 1 ? needle[0] : undefined;
+  if (byte !== undefined) return plain[forwards ? "indexOf" : "lastIndexOf"].call(bytes, byte, start);
   const isWide = encoding !== undefined && findEncoding(encoding)?.name === "utf16le";
   let found = find(bytes, needle, start, forwards);
   while (isWide && found % 2 === 1) found = find(bytes, needle, found + (forwards ? 1 : -1), forwards);
@@ -158,27 +160,37 @@ function swap(bytes, size) {
   return bytes;
 }
 
-/** @type {Record<PropertyKey, (this: any, ...args: any[]) => unknown>} */
+/** @type {(bytes: Uint8Array, encoding?: string, start?: number, end?: number) => string} */
+function decode(bytes, encoding, start = 0, end = bytes.length) {
+  const isWhole = start === 0 && end === bytes.length;
+  return encodingOf(encoding).decode(isWhole ? bytes : bytes.subarray(clamp(start, Infinity), clamp(end, Infinity)));
+}
+
+/** @type {Record<PropertyKey, (this: any, ...args: any[]) => unknown> & ThisType<any>} */
 const methods = {
-  toString(encoding, start = 0, end = this.length) {
-    const isWhole = start === 0 && end === this.length;
-    return encodingOf(encoding).decode(isWhole ? this : this.subarray(clamp(start, Infinity), clamp(end, Infinity)));
+  toString(/** @type {any[]} */ ...args) {
+    return decode(this, args[0], args[1], args[2]);
   },
 
   toJSON() {
     return { type: "Buffer", data: Array.from(this) };
   },
 
-  subarray(start, end = this.length) {
+  subarray(start, end) {
     const first = relative(start, this.length);
-    return over(this.buffer, this.byteOffset + first, Math.max(relative(end, this.length) - first, 0));
+    return over(
+      this.buffer,
+      this.byteOffset + first,
+      Math.max(relative(end === undefined ? this.length : end, this.length) - first, 0),
+    );
   },
 
   equals(other) {
     return checkBytes(other, "otherBuffer").length === this.length && compare(this, other) === 0;
   },
 
-  compare(target, targetStart = 0, targetEnd = target?.length, sourceStart = 0, sourceEnd = this.length) {
+  compare(target, targetStart = 0, targetEnd = target?.length, sourceStart = 0, sourceEnd) {
+    sourceEnd ??= this.length;
     checkBytes(target, "target");
     checkInteger(targetStart, "targetStart");
     checkInteger(targetEnd, "targetEnd", 0, target.length);
@@ -187,7 +199,7 @@ const methods = {
     return compare(this.subarray(sourceStart, sourceEnd), target.subarray(targetStart, targetEnd));
   },
 
-  copy(target, targetStart = 0, sourceStart = 0, sourceEnd = this.length) {
+  copy(target, targetStart = 0, sourceStart = 0, sourceEnd = Infinity) {
     checkBytes(target, "target");
     if (targetStart < 0) throw outOfRange("targetStart", ">= 0", targetStart);
     if (sourceStart < 0 || sourceStart > this.length)
@@ -203,15 +215,18 @@ const methods = {
     checkInteger(offset, "offset", 0, this.length);
     if (length !== undefined) checkInteger(length, "length", 0, this.length);
     const { name, encode } = encodingOf(encoding);
-    const bytes = encode(text);
-    let count = Math.min(length ?? Infinity, this.length - offset, bytes.length);
+    const room = Math.min(length ?? Infinity, this.length - offset);
+    // Outside base64, which may have gaps, a byte takes at most two characters.
+    const bytes = encode(name.startsWith("base64") ? text : text.slice(0, 2 * room + 2));
+    let count = Math.min(room, bytes.length);
     // Part of a character is never written.
     if (name === "utf16le") count -= count % 2;
     if (name === "utf8") while (count > 0 && (bytes[count] & 0xc0) === 0x80) count--;
     return copy(bytes, this, offset, 0, count);
   },
 
-  fill(value, start = 0, end = this.length, encoding) {
+  fill(value, start = 0, end, encoding) {
+    end ??= this.length;
     if (typeof start === "string") [start, end, encoding] = [0, this.length, start];
     else if (typeof end === "string") [end, encoding] = [this.length, end];
     checkInteger(start, "offset");
@@ -258,7 +273,7 @@ for (const size of [2, 4, 8]) {
 // Not in Node's documentation, but packages use them.
 for (const encoding of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
   methods[`${encoding}Slice`] = function (start, end) {
-    return methods.toString.call(this, encoding, start, end);
+    return decode(this, encoding, start, end);
   };
   methods[`${encoding}Write`] = function (text, offset, length) {
     return methods.write.call(this, text, offset, length, encoding);

@@ -14,7 +14,7 @@ Object.defineProperty(pipeline, PROMISIFIED, { value: promises.pipeline });
 Object.defineProperty(finished, PROMISIFIED, { value: promises.finished });
 Readable.isDisturbed = questions.isDisturbed;
 
-module.exports = Object.assign(base.Stream, questions, {
+module.exports = Object.assign(/** @type {object} */ (base.Stream), questions, {
   Duplex,
   PassThrough,
   Readable,

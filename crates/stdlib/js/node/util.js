@@ -2,7 +2,9 @@
 
 const { format, formatWithOptions } = require("cellkeep:format");
 const { inspect } = require("cellkeep:inspect");
+const { colors } = require("cellkeep:inspect/styles");
 const { withoutEscapes } = require("cellkeep:inspect/text");
+const { op } = require("cellkeep:ops");
 const { process } = require("../internal/basics/process.js");
 const { checkSignal, checkType, invalidValue, outOfRange } = require("../internal/errors.js");
 
@@ -13,8 +15,8 @@ function styleText(formats, text, { validateStream = true, stream } = {}) {
     .flat()
     .filter((name) => name !== "none")
     .map((name) => {
-      if (Object.hasOwn(inspect.colors, name)) return inspect.colors[name];
-      throw invalidValue("format", name, `must be one of: '${Object.keys(inspect.colors).join("', '")}'`);
+      if (Object.hasOwn(colors, name)) return colors[name];
+      throw invalidValue("format", name, `must be one of: '${Object.keys(colors).join("', '")}'`);
     });
   if (validateStream && !require("../internal/basics/colors.js").wantsColor(stream ?? process().stdout)) return text;
   // A style that is nested in the text must not end the one around it.
@@ -64,12 +66,15 @@ function parseEnv(content) {
   );
 }
 
+/** @type {() => Map<number, [code: string, meaning: string]>} */
+const getSystemErrorMap = () =>
+  new Map(op("os.errorMeanings")().map((/** @type {any} */ { errno, code, meaning }) => [errno, [code, meaning]]));
+
 /** @param {number} errno */
-function getSystemErrorName(errno) {
+function systemError(errno) {
   checkType(errno, "err", "number");
   if (!Number.isSafeInteger(errno) || errno >= 0) throw outOfRange("err", "a negative integer", errno);
-  const known = Object.entries(require("./os.js").constants.errno).find(([, number]) => number === -errno);
-  return known?.[0] ?? `Unknown system error ${errno}`;
+  return getSystemErrorMap().get(errno) ?? Array(2).fill(`Unknown system error ${errno}`);
 }
 
 /** @type {(actual: string | string[], expected: string | string[]) => unknown[]} */
@@ -92,7 +97,9 @@ const util = {
   diff,
   format,
   formatWithOptions,
-  getSystemErrorName,
+  getSystemErrorMap,
+  getSystemErrorMessage: (/** @type {number} */ errno) => systemError(errno)[1],
+  getSystemErrorName: (/** @type {number} */ errno) => systemError(errno)[0],
   inspect,
   parseEnv,
   styleText,

@@ -1,7 +1,10 @@
 //! `Buffer`'s work on many bytes at once: encodings, comparing and searching.
 
+use std::borrow::Cow;
+
 use base64_simd::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use cellkeep_guest::{Access, OpTable};
+use encoding_rs::UTF_16LE;
 use hex_simd::AsciiCase;
 use memchr::memmem;
 use serde_bytes::ByteBuf;
@@ -28,6 +31,11 @@ pub(super) fn register(table: &mut OpTable) {
     decoder("buffer.toBase64Url", |bytes| URL_SAFE_NO_PAD.encode_to_string(bytes));
     decoder("buffer.toHex", |bytes| hex_simd::encode_to_string(bytes, AsciiCase::Lower));
 
+    // It gives `null` if there is a lone surrogate, which only JavaScript can hold.
+    table.call("buffer.toUtf16", Access::Pure, |_, (bytes,): (ByteBuf,)| {
+        let text = UTF_16LE.decode_without_bom_handling_and_without_replacement(&bytes[..bytes.len() & !1]);
+        Ok(text.map(Cow::into_owned))
+    });
     table.call("buffer.utf8Length", Access::Pure, |_, (text,): (String,)| Ok(text.len()));
     table.call("buffer.isUtf8", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(str::from_utf8(&bytes).is_ok()));
     table.call("buffer.isAscii", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(bytes.is_ascii()));

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use cellkeep_guest::{Access, OpError, OpTable, OpValue};
+use cellkeep_guest::{Access, OpError, OpTable, OpValue, record};
 use rustix::io::Errno;
 
 const KNOWN: &[(Errno, &str, &str)] = &[
@@ -93,6 +93,12 @@ pub(super) fn system_error(error: impl Into<io::Error>, syscall: &str, paths: &[
 }
 
 pub(super) fn register(table: &mut OpTable) {
+    table.call("os.errorMeanings", Access::Pure, |_, ()| {
+        let described = KNOWN.iter().map(
+            |&(errno, code, meaning)| record! { "errno": -errno.raw_os_error(), "code": code, "meaning": meaning },
+        );
+        Ok(described.collect::<OpValue>())
+    });
     table.call("os.errorNumbers", Access::Pure, |_, ()| {
         Ok(OpValue::Record(KNOWN.iter().map(|&(errno, code, _)| (code.into(), errno.raw_os_error().into())).collect()))
     });

@@ -19,10 +19,10 @@ typed.write("Ada\n");
 console.log(count, await answer);
 asker.close();
 await asker.question("Again? ").catch((error) => console.log(error.code));
-readline.cursorTo(output, 1, 2), readline.moveCursor(output, -1, 3), readline.clearLine(output, 0);
+readline.cursorTo(output, 1, 2); readline.moveCursor(output, -1, 3); readline.clearLine(output, 0);
 console.log([output.read()]);
 // %%
 const logger = new Console({ stdout: output, groupIndentation: 4, inspectOptions: { depth: 0 } });
-logger.group("group"), logger.error({ a: { b: 1 } }), logger.count(), logger.groupEnd(), logger.assert(false, "%s!", "no"), logger.table([1]);
+logger.group("group"); logger.error({ a: { b: 1 } }); logger.count(); logger.groupEnd(); logger.assert(false, "%s!", "no"); logger.table([1]);
 new console.Console({ stdout: output, colorMode: true }).log(1, "s");
 console.log(output.read());

@@ -28,18 +28,18 @@ await turn();
 console.log(log);
 log = [];
 const batched = new Writable({ writev: (writes, done) => (log.push(writes.length), done()), construct: (done) => setImmediate(done), final: (done) => (log.push("final"), done()) });
-batched.cork(), batched.write("a"), batched.write("b"), batched.end("c");
+batched.cork(); batched.write("a"); batched.write("b"); batched.end("c");
 await finished(traced(batched, log));
 const failing = traced(new Writable({ write: (_, __, done) => done(new Error("full")) }), log);
-failing.write("a"), failing.write("b", (error) => log.push(`b ${error?.message}`));
+failing.write("a"); failing.write("b", (error) => log.push(`b ${error?.message}`));
 await turn();
 console.log(log, failing.destroyed, failing.errored?.message, failing.writable);
 // %%
 const source = new Readable({ read() {} });
-source.push("abc"), source.push("def"), source.push(null);
+for (const chunk of ["abc", "def", null]) source.push(chunk);
 console.log(source.read(2), source.read(2), source.unshift(Buffer.from("x")), source.read(9), source.read(), source.readableEnded);
 let made = 0;
-const endless = new Readable({ highWaterMark: 4, read() { made++, this.push("ab"); } });
+const endless = new Readable({ highWaterMark: 4, read() { made++; this.push("ab"); } });
 endless.pipe(new Writable({ highWaterMark: 4, write() {} }));
 await turn();
 console.log(made, endless.isPaused(), endless.readableLength);
@@ -51,7 +51,7 @@ for (const byte of Buffer.from("€😀")) split.write(Buffer.of(byte));
 console.log(left, right, await split.end().toArray());
 function Legacy(this: any) { Readable.call(this, { objectMode: true }); }
 Object.setPrototypeOf(Legacy.prototype, Readable.prototype);
-Legacy.prototype._read = function () { this.push(0), this.push(""), this.push(null); };
+Legacy.prototype._read = function () { this.push(0); this.push(""); this.push(null); };
 console.log(await new (Legacy as any)().toArray());
 // %%
 const broken = () => Readable.from((async function* () { yield "a"; throw new Error("source broke"); })());
@@ -64,7 +64,7 @@ for (const body of [
   () => [middle.destroyed, last.destroyed],
   () => pipeline(broken(), doubled, text),
   () => pipeline(Readable.from(["a", "b", "c"]), async (chunks) => { for await (const chunk of chunks) return chunk; }),
-  () => pipeline(Readable.from(["a"]), async function* (chunks) { for await (const _ of chunks) throw new Error("stage broke"); }, sink([])),
+  () => pipeline(Readable.from(["a"]), async function* (chunks) { for await (const chunk of chunks) { yield chunk; throw new Error("stage broke"); } }, sink([])),
   () => pipeline(Readable.from(["a"]), async (chunks) => { for await (const _ of chunks) throw new Error("end broke"); }),
   () => pipeline(new PassThrough(), sink([]), { signal: AbortSignal.abort() }),
   () => pipeline(new PassThrough(), text, { signal: AbortSignal.abort() }),

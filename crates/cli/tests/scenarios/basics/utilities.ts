@@ -13,7 +13,7 @@ await attempt(() => parseArgs({ args: ["--what=1", "-xy", "-", "--mode"], option
 for (const args of [["--what"], ["p"], ["--file"], ["--all=1"], ["-f", "-a"]]) await attempt(() => parseArgs({ args, options }));
 // %%
 console.log([styleText(["bold", "red"], "x", { validateStream: false }), styleText("red", "plain")], util.stripVTControlCharacters("\x1b[1;31mred\x1b[0m \x1b]8;;http://a\x07link\x1b]8;;\x07"));
-console.log(util.parseEnv("# note\r\nB=1 # one\nexport A='x # y'\nC=\"two\\nlines\"\nD=\nE = spaced out \n"), util.getSystemErrorName(-2));
+console.log(util.parseEnv("# note\r\nB=1 # one\nexport A='x # y'\nC=\"two\\nlines\"\nD=\nE = spaced out \n"), util.getSystemErrorName(-2), util.getSystemErrorMessage(-13));
 const mime = new MIMEType('Text/HTML; Charset="utf\\"8"; a=1;a=2; bad');
 mime.params.set("b", "c d");
 console.log(mime.essence, [...mime.params], String(mime));

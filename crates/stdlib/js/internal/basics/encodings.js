@@ -11,6 +11,8 @@ const { codedError } = require("../errors.js");
  * @property {(text: string) => number} byteLength
  */
 
+const decodeWellFormedUtf16 = op("buffer.toUtf16");
+
 /** How many code units one call of `String.fromCharCode` is given. */
 const UNITS_PER_CALL = 16_384;
 
@@ -28,6 +30,8 @@ function byCodeUnit(name, Units) {
 
 /** @param {Uint8Array} bytes */
 function decodeUtf16(bytes) {
+  const wellFormed = decodeWellFormedUtf16(bytes);
+  if (wellFormed !== null) return wellFormed;
   const units = new Uint16Array(new Uint8Array(bytes).buffer, 0, bytes.length >>> 1);
   const pieces = [];
   for (let at = 0; at < units.length; at += UNITS_PER_CALL) {

@@ -86,7 +86,7 @@ function addInteger(name, size, signed, little) {
 /** @type {(name: string, type: "Float32" | "Float64" | "BigInt64" | "BigUint64", little: boolean) => void} */
 function addViewed(name, type, little) {
   const size = type === "Float32" ? 4 : 8;
-  const get = scratch[`get${type}`].bind(scratch, 0, little);
+  const get = /** @type {Function} */ (scratch[`get${type}`]).bind(scratch, 0, little);
   const set = /** @type {Function} */ (scratch[`set${type}`]).bind(scratch, 0);
   add(
     name,

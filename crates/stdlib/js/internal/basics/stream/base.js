@@ -165,6 +165,8 @@ function destroyIfDone(stream) {
   if (isDone && sidesOf(stream).every((side) => side.autoDestroy)) stream.destroy();
 }
 
+const newAbortController = () => new (Reflect.get(globalThis, "AbortController"))();
+
 /** @type {(signal: any, stream: any) => any} */
 function addAbortSignal(signal, stream) {
   checkSignal(signal ?? null, "signal");
@@ -281,6 +283,7 @@ module.exports = {
   exposeState,
   fail,
   getDefaultHighWaterMark,
+  newAbortController,
   recordError,
   runHook,
   setDefaultHighWaterMark,

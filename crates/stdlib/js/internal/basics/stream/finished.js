@@ -1,6 +1,6 @@
 // `finished`, and the questions that can be asked of any stream, ours or a package's.
 
-const { addAbortListener } = require("../../../node/events.js");
+const EventEmitter = require("../../../node/events.js");
 const { abortError, checkSignal, checkType, invalidType } = require("../../errors.js");
 const { nextTick } = require("../process.js");
 const { prematureClose } = require("./errors.js");
@@ -94,7 +94,7 @@ function finished(stream, options, callback) {
   ];
   if (options?.error !== false) subscriptions.push([stream, "error", report]);
   for (const [, name, listener] of subscriptions) stream.on(name, listener);
-  const aborting = signal && addAbortListener(signal, () => report(abortError(signal)));
+  const aborting = signal && EventEmitter.addAbortListener(signal, () => report(abortError(signal)));
   if (state?.closed || (!awaitsClose && (state?.errorEmitted || isComplete()))) nextTick(onClose);
 
   return () => {

@@ -2,6 +2,7 @@
 
 const { abortError, codedError, invalidType, invalidValue } = require("../../errors.js");
 const { nextTick } = require("../process.js");
+const { newAbortController } = require("./base.js");
 const { Duplex, PassThrough } = require("./duplex.js");
 const { nullValue } = require("./errors.js");
 const { canRead, canWrite, discard, finished, isNodeStream, isWebReadable, isWebWritable } = require("./finished.js");
@@ -97,7 +98,7 @@ function join(writable, readable) {
 
 /** A function of the chunks that are written: a generator, or an async function that only consumes. @param {Function} body */
 function fromFunction(body) {
-  const controller = new AbortController();
+  const controller = newAbortController();
   const input = new PassThrough({ objectMode: true });
   const result = body(input.iterator(), { signal: controller.signal });
   let joined;

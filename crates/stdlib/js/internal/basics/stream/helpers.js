@@ -1,7 +1,7 @@
 // The iterator helpers of `Readable`. Each takes the stream first.
 
 const { abortError, checkInteger, checkSignal, checkType, codedError, outOfRange } = require("../../errors.js");
-const { addAbortSignal } = require("./base.js");
+const { addAbortSignal, newAbortController } = require("./base.js");
 const { compose, isIterable, readableFrom } = require("./from.js");
 const { Readable } = require("./readable.js");
 
@@ -34,9 +34,11 @@ function mapped(stream, visit, options) {
   const mostAhead = concurrency + (options?.highWaterMark ?? concurrency - 1);
 
   return (async function* () {
-    const controller = new AbortController();
+    const controller = newAbortController();
     const context = {
-      signal: options?.signal ? AbortSignal.any([options.signal, controller.signal]) : controller.signal,
+      signal: options?.signal
+        ? Reflect.get(globalThis, "AbortSignal").any([options.signal, controller.signal])
+        : controller.signal,
     };
     const results = new Readable({ objectMode: true, highWaterMark: Number.MAX_SAFE_INTEGER, read() {} });
     let [running, ahead, wake] = [0, 0, () => {}];
@@ -142,7 +144,7 @@ module.exports = {
   async reduce(stream, reducer, ...rest) {
     checkType(reducer, "reducer", "function");
     const total = rest.slice(0, 1);
-    const context = { signal: rest[1]?.signal ?? new AbortController().signal };
+    const context = { signal: rest[1]?.signal ?? newAbortController().signal };
     for await (const chunk of chunksOf(stream, rest[1])) {
       total[0] = total.length > 0 ? await reducer(total[0], chunk, context) : chunk;
     }

@@ -1,8 +1,9 @@
 // `pipeline`. Each stage that is not a Node stream becomes one, or is given the chunks before it.
 
-const { addAbortListener } = require("../../../node/events.js");
+const EventEmitter = require("../../../node/events.js");
 const { abortError, checkSignal, checkType, codedError, invalidType } = require("../../errors.js");
 const { nextTick } = require("../process.js");
+const { newAbortController } = require("./base.js");
 const { Duplex, PassThrough } = require("./duplex.js");
 const { streamError } = require("./errors.js");
 const { canRead, discard, finished, isNodeStream, isWebReadable, isWebWritable } = require("./finished.js");
@@ -29,7 +30,7 @@ function runPipeline(stages, { signal, end = true }, callback) {
   if (stages.length === 1 && Array.isArray(stages[0])) stages = stages[0];
   if (stages.length < 2) throw codedError(TypeError, "ERR_MISSING_ARGS", 'The "streams" argument must be specified');
   checkSignal(signal);
-  const controller = stages.some((stage) => typeof stage === "function") ? new AbortController() : undefined;
+  const controller = stages.some((stage) => typeof stage === "function") ? newAbortController() : undefined;
   /** @type {Set<any>} The streams that a failure destroys. */
   const open = new Set();
   let unfinished = 0;
@@ -66,7 +67,7 @@ function runPipeline(stages, { signal, end = true }, callback) {
       done(isIterated && error?.name === "AbortError" && !stream.listenerCount("data") ? undefined : error);
     });
   }
-  const aborting = signal && addAbortListener(signal, () => abort(abortError(signal)));
+  const aborting = signal && EventEmitter.addAbortListener(signal, () => abort(abortError(signal)));
 
   /** @type {any} A stream or an iterable. */
   let current;
