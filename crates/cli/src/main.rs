@@ -3,6 +3,8 @@
 mod clients;
 mod commands;
 mod failure;
+mod mcp;
+mod mounts;
 mod options;
 mod render;
 mod rpc;
@@ -30,6 +32,7 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Once(commands::Command),
+    Mcp(mcp::Mcp),
     Rpc(rpc::Rpc),
 }
 
@@ -37,6 +40,7 @@ impl Command {
     fn run(self) -> failure::CommandResult {
         match self {
             Self::Once(command) => command.run(),
+            Self::Mcp(server) => server.run(),
             Self::Rpc(server) => server.run(),
         }
     }

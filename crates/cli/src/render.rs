@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
 use bytesize::ByteSize;
-use cellkeep_engine::{CellError, HistoryEntry, Variable};
+use cellkeep_engine::{CallRecord, CellError, CellNumber, HistoryEntry, Variable};
 use cellkeep_lifecycle::{Findings, Forked, PadListing, PadStatus, Pruned, Rewound};
 
 /// An error's name and message, its line as typed with a caret, and its stack.
@@ -73,12 +73,8 @@ pub(crate) fn pads(pads: &[PadListing]) -> String {
 }
 
 pub(crate) fn history(entries: &[HistoryEntry]) -> String {
-    const CODE_CHARACTERS: usize = 80;
     let row = |entry: &HistoryEntry| {
-        let mut words = entry.code.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-        let start: String = words.by_ref().take(CODE_CHARACTERS).collect();
-        let code = if words.next().is_some() { start + "…" } else { start };
-        [entry.cell.to_string(), entry.status.to_string(), age(entry.arrived_ms), code]
+        [entry.cell.to_string(), entry.status.to_string(), age(entry.arrived_ms), one_line(&entry.code)]
     };
     table(entries.iter().map(row))
 }
@@ -104,4 +100,31 @@ pub(crate) fn pruned(Pruned { pads, jobs, dry_run }: &Pruned) -> String {
     Some(lines.collect::<Vec<_>>().join("\n"))
         .filter(|text| !text.is_empty())
         .unwrap_or("nothing is that old".to_owned())
+}
+
+/// What came of a request to cancel `asked`, or else the running cell.
+pub(crate) fn cancelled(cancelled: Option<CellNumber>, asked: Option<CellNumber>) -> String {
+    match (cancelled, asked) {
+        (Some(cell), _) => format!("cancelled cell {cell}"),
+        (None, Some(cell)) => format!("cell {cell} had already ended"),
+        (None, None) => "no cell is running".to_owned(),
+    }
+}
+
+pub(crate) fn calls(calls: &[CallRecord]) -> String {
+    let row = |call: &CallRecord| {
+        let outcome = call.result.as_ref().map(|result| result.get()).or(call.error.as_deref()).unwrap_or_default();
+        let (status, invocation) =
+            (format!("{:?}", call.status).to_lowercase(), format!("{}({})", call.name, call.input));
+        [call.call.to_string(), format!("cell {}", call.cell), status, one_line(&invocation), one_line(outcome)]
+    };
+    table(calls.iter().map(row))
+}
+
+/// The start of a text, with its white space collapsed.
+fn one_line(text: &str) -> String {
+    const CHARACTERS: usize = 80;
+    let mut words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+    let start: String = words.by_ref().take(CHARACTERS).collect();
+    if words.next().is_some() { start + "…" } else { start }
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::failure::{CommandResult, exit_status};
 use crate::options::{PadOptions, PagingOptions};
+use crate::render;
 use crate::terminal::{self, OutputPrinter, Passthrough};
 
 /// People see output as it comes, and JSON has it in the report.
@@ -60,10 +61,8 @@ pub(crate) struct Cancel {
 impl Cancel {
     pub(crate) fn run(self) -> CommandResult {
         let cancelled = self.options.pad.client()?.cancel(self.cell.map(CellNumber))?;
-        terminal::print(self.options.json, &json!({ "cancelled": cancelled }), |_| match (cancelled, self.cell) {
-            (Some(cell), _) => format!("cancelled cell {cell}"),
-            (None, Some(cell)) => format!("cell {cell} had already ended"),
-            (None, None) => "no cell is running".to_owned(),
+        terminal::print(self.options.json, &json!({ "cancelled": cancelled }), |_| {
+            render::cancelled(cancelled, self.cell.map(CellNumber))
         })?;
         Ok(ExitCode::SUCCESS)
     }
@@ -89,6 +88,24 @@ impl Output {
         let mut printer = OutputPrinter::new(options.json, paging.follow);
         let end = options.pad.client()?.output(query, &mut |piece| printer.write(&piece))?;
         printer.finish(end.cursor, end.more)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// List the tool calls that cells have made, with their results
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  cellkeep calls 7 --json")]
+pub(crate) struct Calls {
+    /// Only this cell's
+    cell: Option<u64>,
+    #[command(flatten)]
+    options: PadOptions,
+}
+
+impl Calls {
+    pub(crate) fn run(self) -> CommandResult {
+        let calls = self.options.pad.client()?.calls(self.cell.map(CellNumber))?;
+        terminal::print(self.options.json, &calls, |calls| render::calls(calls))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -13,6 +13,7 @@ use signal_hook::iterator::Signals;
 
 use super::cells::{delivery, finish};
 use crate::failure::{CommandResult, Failure};
+use crate::mounts::MountOptions;
 use crate::options::{LimitOptions, PadOptions, no_directory};
 use crate::terminal::Passthrough;
 
@@ -30,8 +31,10 @@ pub(crate) struct Exec {
     #[arg(long)]
     id: Option<String>,
     /// Print the cell's number and leave it running
-    #[arg(long)]
+    #[arg(long, conflicts_with = "mcp_config")]
     detach: bool,
+    #[command(flatten)]
+    mounts: MountOptions,
     #[command(flatten)]
     limits: LimitOptions,
     #[command(flatten)]
@@ -55,6 +58,7 @@ impl Exec {
         let request =
             CellRequest { id: self.id, limits: self.limits.limits(), ..CellRequest::new(code).map_err(no_directory)? };
         let mut client = self.options.pad.client()?;
+        let _mounts = self.mounts.mount_for(&mut client)?;
         let delivery = if self.detach { Delivery::Detach } else { delivery(self.options.json) };
         let (accepted, mut output) = (cancel_on_interrupt(client.clone())?, Passthrough::default());
         let report = client.exec(request, delivery, &mut |event| match event {

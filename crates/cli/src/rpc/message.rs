@@ -21,6 +21,10 @@ pub(super) struct Incoming<'a> {
     pub(super) method: Option<Cow<'a, str>>,
     #[serde(borrow)]
     pub(super) params: Option<&'a RawValue>,
+    /// This and `error` are in a response to one of our own requests.
+    #[serde(borrow, default, deserialize_with = "present")]
+    pub(super) result: Option<&'a RawValue>,
+    pub(super) error: Option<serde_json::Value>,
 }
 
 /// Tells a `null` from a field that is left out.

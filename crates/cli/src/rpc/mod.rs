@@ -3,16 +3,18 @@
 //! Threads take turns at reading. The one that reads a request also answers it, and lets the next
 //! one read before it waits. So requests overlap, and none is handed from thread to thread.
 
+mod jobs;
 mod message;
 mod outbox;
 mod pads;
+mod tools;
 
 use std::io::{self, BufRead, Read, StdinLock};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use cellkeep_engine::Caller;
+use cellkeep_engine::{Caller, ToolDescription};
 use cellkeep_process::Alarm;
 use clap::Args;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -21,8 +23,10 @@ use serde_json::value::RawValue;
 
 use self::message::{Answer, Incoming, Params, Refusal, Response, answer};
 use self::outbox::Outbox;
+use self::tools::ClientTools;
 use crate::clients::Clients;
 use crate::failure::CommandResult;
+use crate::mounts::MountOptions;
 use crate::options::{PadChoice, no_directory};
 
 /// Room for the longest cell or tool result, however it is escaped.
@@ -36,18 +40,25 @@ const LONGEST_LINE: u64 = 256 << 20;
 pub(crate) struct Rpc {
     #[command(flatten)]
     pad: PadChoice,
+    #[command(flatten)]
+    mounts: MountOptions,
 }
 
 impl Rpc {
     pub(crate) fn run(self) -> CommandResult {
+        let (outbox, mounts) = (Arc::new(Outbox::new()), self.mounts.mount()?);
         let server = Arc::new(Server {
             clients: Clients::new(self.pad)?,
             caller: Caller::current().map_err(no_directory)?,
-            outbox: Outbox::new(),
+            tools: Arc::new(ClientTools::new(outbox.clone(), mounts.as_ref().map(|mounts| mounts.tools.clone()))),
+            outbox,
             free_threads: AtomicUsize::new(0),
             threads: AtomicUsize::new(0),
             finished: Alarm::new()?,
         });
+        if mounts.is_some() {
+            server.lend_tools();
+        }
         server.add_thread()?;
         // Either every request is answered and the input has ended, or no one is left to read an answer.
         let stdout = io::stdout();
@@ -60,7 +71,8 @@ impl Rpc {
 struct Server {
     clients: Clients,
     caller: Caller,
-    outbox: Outbox,
+    outbox: Arc<Outbox>,
+    tools: Arc<ClientTools>,
     /// The threads that are not answering a request.
     free_threads: AtomicUsize,
     threads: AtomicUsize,
@@ -83,6 +95,12 @@ impl Turn<'_> {
 }
 
 impl Server {
+    /// A server without tools spares its keepers the second connection.
+    fn lend_tools(&self) {
+        let tools = self.tools.clone();
+        self.clients.lend(move |pad| tools.for_pad(pad));
+    }
+
     fn add_thread(self: &Arc<Self>) -> io::Result<()> {
         let server = self.clone();
         self.threads.fetch_add(1, SeqCst);
@@ -101,6 +119,7 @@ impl Server {
         let (mut input, mut line) = (io::stdin().lock(), Vec::new());
         let length = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).unwrap_or(0);
         if length == 0 {
+            self.tools.end_input();
             return false;
         }
         self.free_threads.fetch_sub(1, SeqCst);
@@ -132,11 +151,15 @@ impl Server {
     }
 
     fn serve<'a>(&self, message: &'a [u8], turn: &mut Turn<'_>) -> Option<Response<'a>> {
-        let Incoming { id, method, params } = match serde_json::from_slice(message) {
+        let Incoming { id, method, params, result, error } = match serde_json::from_slice(message) {
             Ok(incoming) => incoming,
             Err(error) => return Some(Response::new(RawValue::NULL, Err(Refusal::unreadable(&error)))),
         };
         let Some(method) = method else {
+            if let Some(id) = id.filter(|_| result.is_some() || error.is_some()) {
+                self.tools.settle(id, result, error);
+                return None;
+            }
             let refusal = Refusal::invalid_request("the message has no `method`");
             return Some(Response::new(id.unwrap_or(RawValue::NULL), Err(refusal)));
         };
@@ -147,6 +170,14 @@ impl Server {
     fn call(&self, method: &str, mut params: Params<'_>, turn: &mut Turn<'_>) -> Answer {
         match method {
             "exec" => self.exec(params, turn),
+            "tools" => {
+                let tools: Vec<ToolDescription> = params.required("tools")?;
+                params.finish()?;
+                let offered = json!({ "tools": tools.len() });
+                self.tools.offer(tools);
+                self.lend_tools();
+                answer(&offered)
+            }
             "hello" => {
                 let known: Option<String> = params.optional("instance")?;
                 params.optional::<u64>("sequence")?;
@@ -161,7 +192,11 @@ impl Server {
             }
             _ => {
                 turn.pass();
-                self.call_on_pad(method, params)
+                if method.starts_with("job.") {
+                    self.call_on_job(method, params)
+                } else {
+                    self.call_on_pad(method, params)
+                }
             }
         }
     }

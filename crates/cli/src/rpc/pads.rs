@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cellkeep_engine::{Caller, CellNumber, CellReport, CellRequest, Limits};
-use cellkeep_lifecycle::{CellEvent, ClientError, Delivery, OutputQuery, PadClient, PadName};
+use cellkeep_lifecycle::{CellEvent, ClientError, Delivery, OutputEnd, OutputQuery, PadClient, PadName, Paging};
 use cellkeep_spool::{OutputCursor, Page, Piece, Stream};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::jobs::paging;
 use super::message::{Answer, Params, Refusal, answer};
 use super::{Server, Turn};
 use crate::options::parse_size;
@@ -26,7 +27,7 @@ struct Subject<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Output<'a, T> {
+struct Output<'a, T> {
     #[serde(flatten)]
     subject: T,
     stream: Stream,
@@ -35,7 +36,7 @@ pub(super) struct Output<'a, T> {
 }
 
 impl<'a, T> Output<'a, T> {
-    pub(super) fn new(subject: T, piece: &'a Piece) -> Self {
+    fn new(subject: T, piece: &'a Piece) -> Self {
         Self { subject, stream: piece.stream, text: String::from_utf8_lossy(&piece.bytes), cursor: piece.cursor }
     }
 }
@@ -61,7 +62,8 @@ fn clipped(mut report: CellReport) -> CellReport {
 
 impl Server {
     pub(super) fn exec(&self, mut params: Params<'_>, turn: &mut Turn<'_>) -> Answer {
-        let (pad, default) = (self.pad(&mut params)?, Limits::default());
+        let pad = params.optional("pad")?.unwrap_or_else(|| self.clients.default_pad().clone());
+        let default = Limits::default();
         let request = CellRequest {
             code: params.required("code")?,
             id: params.optional("id")?,
@@ -92,7 +94,8 @@ impl Server {
     }
 
     pub(super) fn call_on_pad(&self, method: &str, mut params: Params<'_>) -> Answer {
-        let pad = &self.pad(&mut params)?;
+        let (named, home) = (params.optional::<PadName>("pad")?, &self.clients.home);
+        let pad = named.as_ref().unwrap_or(self.clients.default_pad());
         match method {
             "wait" => self.wait(pad, params),
             "output" => self.output(pad, params),
@@ -107,7 +110,16 @@ impl Server {
             }
             "rewind" => {
                 let cell = params.required("cell")?;
-                self.on(pad, &params, |client| Ok(json!({ "cell": cell, "ended_handles": client.rewind(cell)? })))
+                self.on(pad, &params, |client| client.rewind(cell))
+            }
+            "history" => self.on(pad, &params, PadClient::history),
+            "fork" => {
+                let (new, at) = (params.required("new")?, params.optional("at")?);
+                self.on(pad, &params, |client| client.fork(new, at))
+            }
+            "calls" => {
+                let cell = params.optional("cell")?;
+                self.on(pad, &params, |client| client.calls(cell))
             }
             "status" => self.on(pad, &params, PadClient::status),
             "stop" => self
@@ -116,7 +128,18 @@ impl Server {
             "rm" => self
                 .on(pad, &params, |client| client.remove().map(|()| json!({ "removed": pad })))
                 .inspect(|_| self.clients.release(pad)),
-            "ls" => params.finish().and_then(|()| answer(&self.clients.home.list_pads()?)),
+            "ls" => {
+                params.finish()?;
+                let mut pads = home.list_pads()?;
+                pads.retain(|pad| named.as_ref().is_none_or(|name| pad.name == *name));
+                answer(&pads)
+            }
+            "check" => params.finish().and_then(|()| answer(&home.check(named.as_ref())?)),
+            "prune" => {
+                let (age, dry_run) = (params.required("older_than_ms")?, params.or_default("dry_run")?);
+                params.finish()?;
+                answer(&home.prune(Duration::from_millis(age), named.as_ref(), dry_run)?)
+            }
             _ => Err(Refusal::no_method(method)),
         }
     }
@@ -134,29 +157,29 @@ impl Server {
     }
 
     fn output(&self, pad: &PadName, mut params: Params<'_>) -> Answer {
-        let query = OutputQuery {
-            cell: params.required("cell")?,
-            after: params.or_default("after")?,
-            limit: params.optional("limit")?.unwrap_or(u64::MAX),
-            follow: params.or_default("follow")?,
-        };
-        let subject = Subject { request: params.request, pad, cell: query.cell };
-        self.on(pad, &params, |client| {
-            let mut entries = Vec::new();
-            let end = client.output(query, &mut |piece| {
-                if query.follow {
-                    self.outbox.notify("output", Output::new(&subject, &piece));
-                } else {
-                    entries.extend(piece.entries());
-                }
-                Ok(())
-            })?;
-            Ok(Page { entries, cursor: end.cursor, more: end.more })
-        })
+        let (cell, Paging { after, limit, follow }) = (params.required("cell")?, paging(&mut params)?);
+        let (query, subject) =
+            (OutputQuery { cell, after, limit, follow }, Subject { request: params.request, pad, cell });
+        self.on(pad, &params, |client| self.page(subject, follow, |on_piece| client.output(query, on_piece)))
     }
 
-    fn pad(&self, params: &mut Params<'_>) -> Result<PadName, Refusal> {
-        Ok(params.optional("pad")?.unwrap_or_else(|| self.clients.default_pad().clone()))
+    /// Reads output into a page. When following, it goes out as notifications, and the page has only the cursor.
+    pub(super) fn page(
+        &self,
+        subject: impl Serialize,
+        follow: bool,
+        read: impl FnOnce(&mut dyn FnMut(Piece) -> std::io::Result<()>) -> Result<OutputEnd, ClientError>,
+    ) -> Result<Page, ClientError> {
+        let mut entries = Vec::new();
+        let end = read(&mut |piece| {
+            if follow {
+                self.outbox.notify("output", Output::new(&subject, &piece));
+            } else {
+                entries.extend(piece.entries());
+            }
+            Ok(())
+        })?;
+        Ok(Page { entries, cursor: end.cursor, more: end.more })
     }
 
     /// This process's directory and environment, under the request's `cwd` and `env`.

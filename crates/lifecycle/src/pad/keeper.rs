@@ -160,6 +160,7 @@ impl Keeper {
             guests.create_pad(&folder)?;
         }
         let engine = Engine::open(Arc::new(RealDisk), &folder, Arc::new(guests))?;
+        engine.serve_jobs(Arc::new(super::jobs::CellJobs(self.home.clone())));
         engine.set_retention(retention_from_environment(engine.retention())?);
         Ok(slot.insert(Arc::new(engine)).clone())
     }

@@ -1,6 +1,7 @@
 //! Pads behind keepers.
 
 mod client;
+mod jobs;
 mod keeper;
 mod listing;
 mod relay;

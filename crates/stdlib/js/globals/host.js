@@ -2,6 +2,7 @@ const { defineLazyGlobals } = require("cellkeep:globals");
 
 defineLazyGlobals({
   display: () => require("../internal/host/display.js").display,
+  jobs: () => require("../internal/host/jobs.js").jobs,
   tools: () => require("../internal/host/tools.js").tools,
 });
 

@@ -1,6 +1,7 @@
 //! Ops for `tools`, `jobs` and `display`, which the engine answers.
 
 mod images;
+mod jobs;
 
 use cellkeep_guest::{Access, CellNumber, HostRequest, OpError, OpResult, OpTable};
 
@@ -24,5 +25,8 @@ pub(crate) fn register(table: &mut OpTable) {
     table.call("host.readCalls", Access::Read, |context, (cell,): (Option<CellNumber>,)| {
         Ok(context.ask_host("read of tool calls", HostRequest::Records(cell)))
     });
+    table.call("host.startJob", Access::Effect, jobs::start);
+    table.call("host.sendToJob", Access::Effect, jobs::send);
+    table.call("host.askJob", Access::Effect, jobs::other);
     table.call("host.display", Access::Read, images::display);
 }
