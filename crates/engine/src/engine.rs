@@ -1,6 +1,5 @@
 //! The handle that callers hold, and the thread that drives its pad.
 
-use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -253,8 +252,11 @@ impl Engine {
         let mut pad = self.shared.pad.lock();
         let outcome = change(&mut pad);
         pad.dispatch();
+        let must_wake_driver = !pad.driver_waits_for.covers(&pad.wait());
         self.shared.announce(pad);
-        self.shared.alarm.ring();
+        if must_wake_driver {
+            self.shared.alarm.ring();
+        }
         outcome
     }
 
@@ -302,14 +304,10 @@ impl Shared {
                 }
                 return self.announce(pad);
             }
-            let timeout = pad.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let guest = pad.guest.as_ref().map(|guest| (guest.readiness.clone(), guest.messages.queued_bytes() > 0));
+            let wait = pad.wait().lingering(pad.last_work_ended);
+            pad.driver_waits_for = wait.clone();
             self.announce(pad);
-            match guest {
-                Some((socket, true)) => self.alarm.wait_or_transfer(socket.as_fd(), timeout),
-                Some((socket, false)) => drop(self.alarm.wait_or_read(socket.as_fd(), timeout)),
-                None => self.alarm.wait(timeout),
-            }
+            wait.block(&self.alarm);
         }
     }
 

@@ -181,3 +181,23 @@ fn compaction_keeps_a_pinned_checkpoint_and_what_is_committed_beside_it() {
     assert!(read(&store, *pinned).unwrap() == steps[5].0);
     assert!(read(&store, store.current()).unwrap() == memory);
 }
+
+#[test]
+fn a_large_save_reads_back_in_any_order_of_staging() {
+    let (mut store, mut rng, mut memory) = (open(&SimulatedDisk::new()), Rng::with_seed(5), Memory::new());
+    for _ in 0..2 {
+        for chunk in (0..200).chain([199, 150]) {
+            let bytes = memory.entry(chunk).or_insert_with(|| vec![0; CHUNK_BYTES]);
+            let index = rng.usize(..16);
+            let page = &mut bytes[index * PAGE_BYTES..][..PAGE_BYTES];
+            rng.fill(&mut page[..100]);
+            store.stage_pages(chunk, 1 << index, page);
+            if chunk == 100 {
+                store.stage_release(100);
+                memory.remove(&100);
+            }
+        }
+        store.commit(None).unwrap();
+        assert!(read(&store, store.current()).unwrap() == memory);
+    }
+}

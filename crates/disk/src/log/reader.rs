@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::segment::{FIRST_RECORD, Folder, Segment};
 use super::{Format, Position, Record};
-use crate::{Damage, Disk, LogError, ensure_folder};
+use crate::{Damage, Disk, LogError};
 
 /// How many segment files a reader keeps open.
 const OPEN_SEGMENTS: usize = 32;
@@ -116,7 +116,7 @@ impl LogReader {
         Damage { path: self.folder.segment_path(position.segment()), offset: position.offset() }
     }
 
-    /// Makes a new log in `target` that holds this one's records up to `end`, at the same
+    /// Makes a new log in `target`, whose parent must exist, that holds this one's records up to `end`, at the same
     /// positions. The two share their files and go on independently. Until this returns, `target`
     /// must not be opened, even after a crash: make it under a temporary name.
     pub fn fork(&self, end: Position, target: &Path) -> Result<(), LogError> {
@@ -124,7 +124,7 @@ impl LogReader {
             return Ok(());
         }
         let fork = Folder { path: target.to_owned(), ..self.folder.clone() };
-        ensure_folder(&*fork.disk, target).map_err(LogError::at(target))?;
+        fork.disk.create_folder(target).map_err(LogError::at(target))?;
         for number in self.folder.list()?.into_iter().take_while(|&number| number <= end.segment()) {
             let link = fork.segment_path(number);
             match fork.disk.link(&self.folder.segment_path(number), &link) {
@@ -133,7 +133,10 @@ impl LogReader {
                 linked => linked.map_err(LogError::at(&link))?,
             }
         }
-        fork.create_after(end).map(drop)
+        fork.create_after(end)?;
+        // Last, since on most file systems the syncs before it have left it nothing to do.
+        let parent = target.parent().unwrap_or(target);
+        fork.disk.sync_folder(parent).map_err(LogError::at(parent))
     }
 
     /// The numbers of the log's segments, lowest first.

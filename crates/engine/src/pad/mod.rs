@@ -9,6 +9,7 @@ mod hearing;
 mod intake;
 mod recovery;
 mod retention;
+mod wait;
 
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
@@ -85,6 +86,7 @@ pub(crate) struct Pad {
     folder: PathBuf,
     /// Wakes the thread that calls [`Pad::step`].
     pub(crate) alarm: Alarm,
+    pub(crate) driver_waits_for: wait::Wait,
     compactor: retention::Compactor,
     /// Whether the guest has begun a save and not ended it.
     is_saving: bool,

@@ -43,6 +43,7 @@ impl Pad {
             folder: folder.to_owned(),
             calls: super::calls::Calls::new(alarm.clone()),
             alarm,
+            driver_waits_for: Default::default(),
             compactor: Default::default(),
             is_saving: false,
             outputs: Outputs::recover(Box::new(spool), &mut journal)?,

@@ -10,7 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use cellkeep_protocol::paging::CHUNK_BYTES;
 use rquickjs::qjs::{JSMallocFunctions, size_t};
 
-use super::{BASE, CHUNKS, FIRST_HUGE_CHUNK, HEADER, HUGE_PAGE_CHUNKS, chunk_address, chunks, meter, top_chunk};
+use super::{
+    BASE, CHUNKS, FIRST_HUGE_CHUNK, HEADER, HUGE_PAGE_CHUNKS, chunk_address, chunks, meter, prefault, top_chunk,
+};
 
 pub(crate) static MALLOC_FUNCTIONS: JSMallocFunctions = JSMallocFunctions {
     js_calloc: Some(calloc),
@@ -44,6 +46,9 @@ unsafe impl dlmalloc::Allocator for Growth {
         }
         // SAFETY: the heap is mapped, and dlmalloc's borrow of the header does not cover this field.
         unsafe { (*HEADER).top_chunk = end };
+        if end > FIRST_HUGE_CHUNK {
+            prefault::ahead_of(end);
+        }
         (chunk_address(start).cast(), (end - start) * CHUNK_BYTES, 0)
     }
 

@@ -11,7 +11,8 @@ use cellkeep_protocol::paging::CHUNK_BYTES;
 use rustix::mm::{Advice, madvise};
 
 use super::chunks::{self, PAGES_IN_CHUNK, State};
-use super::{FIRST_ALLOCATED_CHUNK, HEADER, chunk_address, top_chunk};
+use super::prefault::LEAD_CHUNKS;
+use super::{CHUNKS, FIRST_ALLOCATED_CHUNK, HEADER, chunk_address, top_chunk};
 
 /// When a save changes no more chunks than this, they stay writable. The next cell will most likely
 /// change them again, and hashing a chunk costs less than protecting it and taking the fault.
@@ -42,7 +43,7 @@ impl ChangeTracker {
             // SAFETY: the heap is mapped, and only this thread uses it.
             (vacated || chunks::is(chunk, State::Touched)) && unsafe { (*HEADER).users[chunk] } == 0
         };
-        for run in runs((FIRST_ALLOCATED_CHUNK..top_chunk()).filter(is_free)) {
+        for run in runs((FIRST_ALLOCATED_CHUNK..CHUNKS.min(top_chunk() + LEAD_CHUNKS)).filter(is_free)) {
             chunks::set(run.clone(), State::Clean)?;
             // SAFETY: no allocation reaches into these chunks, so nothing depends on their content.
             unsafe { madvise(chunk_address(run.start), run.len() * CHUNK_BYTES, Advice::LinuxDontNeed) }?;

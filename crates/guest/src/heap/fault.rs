@@ -22,17 +22,24 @@ const MOST_WINDOWS: usize = 32 << 10;
 /// The exit status of a guest whose heap cannot be had. The engine knows why.
 const EXIT_NO_HEAP: c_int = 70;
 
+/// The stack that Rust gives a thread for signals has little room beyond the processor's own state.
+const HANDLER_STACK_BYTES: usize = 128 << 10;
+
 static PAGER: OnceLock<OwnedFd> = OnceLock::new();
 static PREVIOUS_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
 pub(super) fn install(pager: OwnedFd) -> io::Result<()> {
     PAGER.get_or_init(|| pager);
-    // SAFETY: all zeros is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
+    let stack = Box::leak(Box::<[u8]>::new_uninit_slice(HANDLER_STACK_BYTES));
+    let stack = libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
+    // SAFETY: the stack is never freed, all zeros is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
     let previous = unsafe {
         let (mut action, mut previous): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
         action.sa_sigaction = on_fault as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-        if libc::sigaction(libc::SIGSEGV, &action, &mut previous) != 0 {
+        if libc::sigaltstack(&stack, std::ptr::null_mut()) != 0
+            || libc::sigaction(libc::SIGSEGV, &action, &mut previous) != 0
+        {
             return Err(io::Error::last_os_error());
         }
         previous

@@ -1,7 +1,7 @@
 //! The persistent heap: one mapping at a fixed address, which holds all of QuickJS.
 //!
 //! Invariant: the heap holds no live pointer to anything but itself and the executable.
-//! Invariant: only the JavaScript thread touches the heap, and the kernel never does, since it
+//! Invariant: only the JavaScript thread reads or writes the heap, and the kernel never does, since it
 //! cannot use a protected page. Bytes are copied in and out.
 
 mod allocator;
@@ -9,6 +9,7 @@ mod changes;
 mod chunks;
 mod fault;
 pub(crate) mod meter;
+mod prefault;
 
 use std::ffi::c_void;
 use std::io;

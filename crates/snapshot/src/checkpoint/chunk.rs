@@ -5,7 +5,7 @@
 
 use cellkeep_disk::{LogError, LogReader};
 
-use super::blob::{BlobRef, BlobWriter};
+use super::blob::BlobRef;
 use super::{CHUNK_BYTES, PAGE_BYTES};
 
 /// A chain holds at most this many differences, and up to 15 more by the chunk's number, so that
@@ -17,6 +17,13 @@ const CHAIN_LENGTH: u32 = 16;
 pub(super) struct Version {
     pub(super) bytes: Vec<u8>,
     chain: Option<Chain>,
+}
+
+/// A new version that is ready to store.
+#[derive(Debug)]
+pub(super) struct Changed {
+    pub(super) stored: Vec<u8>,
+    parent: Option<Chain>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -52,7 +59,7 @@ impl Version {
             None => Some(Chain::alone(blob)),
         };
         let length = mask.count_ones() as usize * PAGE_BYTES;
-        let decompress = |into: &mut [u8]| match lz4_flex::block::decompress_into(block, into) {
+        let decompress = |into: &mut [u8]| match lz4::block::decompress_to_buffer(block, Some(length as i32), into) {
             Ok(count) if count == length => Ok(()),
             _ => Err(blob.damage(log)),
         };
@@ -70,15 +77,14 @@ impl Version {
         Ok(())
     }
 
-    /// Takes new bytes for the pages in `mask`, and stores the result in the smaller form.
+    /// Takes new bytes for the pages in `mask`, and encodes the result in the smaller form.
     pub(super) fn change(
         &mut self,
         log: &mut LogReader,
-        blobs: &mut BlobWriter,
         chunk: u32,
         mask: u16,
         pages: &[u8],
-    ) -> Result<BlobRef, LogError> {
+    ) -> Result<Changed, LogError> {
         let mut difference = Vec::new();
         for (page, new) in masked(&mut self.bytes, mask).zip(pages.chunks(PAGE_BYTES)) {
             if self.chain.is_some() {
@@ -105,9 +111,12 @@ impl Version {
                 smaller.map_or((None, alone), |(chain, stored)| (Some(chain), stored))
             }
         };
-        let blob = blobs.write(&stored)?;
-        self.chain = Some(parent.map_or(Chain::alone(blob), |chain| chain.extended(blob)));
-        Ok(blob)
+        Ok(Changed { stored, parent })
+    }
+
+    /// Notes where the result of [`Version::change`] went.
+    pub(super) fn stored_at(&mut self, changed: &Changed, blob: BlobRef) {
+        self.chain = Some(changed.parent.map_or(Chain::alone(blob), |chain| chain.extended(blob)));
     }
 
     fn difference_from(&self, other: &[u8]) -> (u16, Vec<u8>) {
@@ -141,7 +150,7 @@ fn encode(mask: u16, parent: Option<BlobRef>, pages: &[u8]) -> Vec<u8> {
     let mut stored = mask.to_le_bytes().to_vec();
     stored.push(u8::from(parent.is_some()));
     stored.extend(parent.into_iter().flat_map(BlobRef::to_bytes));
-    stored.extend(lz4_flex::block::compress(pages));
+    stored.extend(lz4::block::compress(pages, None, false).expect("a chunk is far below what LZ4 can take"));
     stored
 }
 

@@ -6,6 +6,7 @@
 mod blob;
 mod chunk;
 mod compaction;
+mod encoders;
 mod marking;
 mod reader;
 mod root;

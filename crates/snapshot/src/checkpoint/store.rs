@@ -10,6 +10,7 @@ use cellkeep_disk::{Damage, Disk, Log, LogError, LogReader, TornTail};
 
 use super::blob::{BlobRef, BlobWriter};
 use super::chunk::Version;
+use super::encoders::{Encoded, Encoders, Job};
 use super::reader::LogChunkReader;
 use super::root::{self, Root};
 use super::tree::Change;
@@ -48,6 +49,10 @@ pub struct LogStore {
 struct Staged {
     base: Checkpoint,
     chunks: BTreeMap<u32, Option<BlobRef>>,
+    /// The highest chunk that has had pages staged.
+    highest: Option<u32>,
+    /// They hold chunks that `chunks` lacks so far.
+    encoders: Option<Encoders>,
     failure: Option<LogError>,
 }
 
@@ -91,6 +96,7 @@ impl LogStore {
             self.unwritten = std::mem::take(&mut self.unsynced);
             self.recent.clear();
             if !self.staged.chunks.is_empty() {
+                self.staged.encoders = None;
                 let cause = io::Error::other(format!("an earlier write failed: {error}"));
                 self.staged.failure.get_or_insert(LogError::Io { path: self.folder.clone(), cause });
             }
@@ -123,6 +129,12 @@ impl LogStore {
     }
 
     fn write_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) -> Result<(), LogError> {
+        // Only a chunk that is staged for the first time can be left to another thread.
+        let is_in_order = self.staged.highest < Some(chunk);
+        self.staged.highest = self.staged.highest.max(Some(chunk));
+        if !is_in_order {
+            self.finish_encoding()?;
+        }
         let old = match self.staged.chunks.get(&chunk) {
             Some(&staged) => {
                 self.blobs.flush()?;
@@ -130,16 +142,46 @@ impl LogStore {
             }
             None => self.staged.base.0.get(&mut self.reader, chunk.into())?,
         };
+        if is_in_order && self.staged.chunks.len() > RECENT_CHUNKS {
+            let encoders = self.staged.encoders.get_or_insert_with(|| Encoders::start(&self.reader));
+            let (is_taken, ready) =
+                (encoders.offer(Job { chunk, old, mask: pages, pages: bytes.to_vec() }), encoders.ready());
+            self.write_encoded(ready)?;
+            if is_taken {
+                return Ok(());
+            }
+        }
         let recent = self.recent.iter().position(|version| version.blob() == old);
         let mut version = match recent.and_then(|index| self.recent.remove(index)) {
             Some(version) => version,
             None => Version::read(&mut self.reader, old)?,
         };
-        let blob = version.change(&mut self.reader, &mut self.blobs, chunk, pages, bytes)?;
+        let changed = version.change(&mut self.reader, chunk, pages, bytes)?;
+        let blob = self.blobs.write(&changed.stored)?;
+        version.stored_at(&changed, blob);
         self.staged.chunks.insert(chunk, Some(blob));
         self.recent.truncate(RECENT_CHUNKS - 1);
         self.recent.push_front(version);
         Ok(())
+    }
+
+    fn write_encoded(&mut self, encoded: Vec<Encoded>) -> Result<(), LogError> {
+        for encoded in encoded {
+            let (chunk, stored) = encoded?;
+            self.staged.chunks.insert(chunk, Some(self.blobs.write(&stored)?));
+        }
+        Ok(())
+    }
+
+    fn finish_encoding(&mut self) -> Result<(), LogError> {
+        self.staged.encoders.take().map_or(Ok(()), |encoders| self.write_encoded(encoders.finish()))
+    }
+
+    /// Runs a step of staging, unless one has failed.
+    fn stage(&mut self, step: impl FnOnce(&mut Self) -> Result<(), LogError>) {
+        if self.staged.failure.is_none() {
+            self.staged.failure = self.attempt(step).err();
+        }
     }
 
     fn write_commit(&mut self, staged: Staged, label: Option<u64>) -> Result<(), LogError> {
@@ -210,12 +252,11 @@ impl CheckpointStore for LogStore {
 
     fn stage_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) {
         assert_eq!(bytes.len(), pages.count_ones() as usize * PAGE_BYTES);
-        if self.staged.failure.is_none() {
-            self.staged.failure = self.attempt(|store| store.write_pages(chunk, pages, bytes)).err();
-        }
+        self.stage(|store| store.write_pages(chunk, pages, bytes));
     }
 
     fn stage_release(&mut self, chunk: u32) {
+        self.stage(Self::finish_encoding);
         self.staged.chunks.insert(chunk, None);
         self.blobs.churn_bytes += TYPICAL_CHUNK_BYTES;
     }
@@ -225,6 +266,7 @@ impl CheckpointStore for LogStore {
     }
 
     fn commit(&mut self, label: Option<u64>) -> Result<(), LogError> {
+        self.stage(Self::finish_encoding);
         let mut staged = std::mem::take(&mut self.staged);
         let outcome = match staged.failure.take() {
             Some(failure) => Err(failure),
