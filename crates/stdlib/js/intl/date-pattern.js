@@ -23,11 +23,16 @@ const ZONES = {
 };
 const FIELD_SETS = ["y", "M", "d", "E", "yM", "Md", "dE", "MdE", "yMd", "yMdE"];
 
-/**
- * Locales whose all-numeric date is not their short date with a whole year, which is all that ICU4X has.
- * @type {Record<string, string>}
- */
-const NUMERIC_DATES = {};
+/** ICU4X has only the short date to offer for a numeric one, and some locales pad the two differently. */
+const PADDINGS = [
+  {
+    locales: /^(be|cs|da|de|et|gl|id|ja|ka|ms|nb|nl|nn|no|sl|sw|te|vi|en-IE|en-IN|es-CO|es-MX)\b/,
+    day: "{d}",
+    month: "{M}",
+  },
+  { locales: /^(lv|pl)\b/, day: "{d}", month: "{MM}" },
+  { locales: /^(tr|fr-BE)\b/, day: "{dd}", month: "{MM}" },
+];
 
 /** @type {(locale: string, fields: object) => string} */
 const template = (locale, fields) =>
@@ -61,11 +66,10 @@ function fit(text, letters, width) {
 
 /** @type {(locale: string, options: Resolved) => string} */
 function dateTemplate(locale, { dateStyle, era, year, month, day, weekday }) {
-  if (dateStyle) {
-    return dateStyle === "full"
-      ? template(locale, { date: "yMdE", length: "long" })
-      : template(locale, { date: "yMd", length: dateStyle });
-  }
+  if (dateStyle === "full") return template(locale, { date: "yMdE", length: "long" });
+  // Canada's short date is the idiom for an ISO date, but ICU4X would drop its century and its padding.
+  if (dateStyle)
+    return template(locale, { date: "yMd", length: dateStyle, year: locale.startsWith("en-CA") ? "y" : undefined });
   const date = [(year ?? era) && "y", month && "M", day && "d", weekday && "E"].join("");
   if (!date) return "";
   if (!FIELD_SETS.includes(date)) throw unsupported("that set of date fields: format them one at a time");
@@ -73,10 +77,8 @@ function dateTemplate(locale, { dateStyle, era, year, month, day, weekday }) {
   let text = of(month === "long" ? "long" : LETTERS[month] > 2 ? "medium" : "short");
   // Some locales write a medium date in numbers.
   if (LETTERS[month] > 2 && !/\{[ML]{3}/.test(text)) text = of("long");
-  if (date === "yMd" && !era && LETTERS[month] <= 2) {
-    const [language, ...rest] = locale.split("-");
-    text = NUMERIC_DATES[`${language}-${rest[0]}`] ?? NUMERIC_DATES[language] ?? text;
-  }
+  const padding = day && LETTERS[month] <= 2 && PADDINGS.find(({ locales }) => locales.test(locale));
+  if (padding) text = text.replace(/\{d+\}/, padding.day).replace(/\{M+\}/, padding.month);
   if (date.length === 1) text = text.replace(/\{([dML])\1\}/, "{$1}");
   const widths = { G: era, y: year, ML: month, d: day, Ec: weekday };
   return Object.entries(widths).reduce((text, [letters, width]) => fit(text, letters, width), text);
@@ -84,17 +86,21 @@ function dateTemplate(locale, { dateStyle, era, year, month, day, weekday }) {
 
 /** @type {(locale: string, options: Resolved) => string} */
 function timeTemplate(locale, options) {
-  const { timeStyle, hourCycle, dayPeriod, hour, minute, second, fractionalSecondDigits } = options;
+  const { timeStyle, hourCycle, hour, minute, second, fractionalSecondDigits } = options;
   const zone = ZONES[timeStyle === "full" ? "long" : timeStyle === "long" ? "short" : options.timeZoneName];
   const fraction = "S".repeat(fractionalSecondDigits ?? 0);
   let text;
   if (timeStyle || hour) {
     if (hour && !minute && (second || fraction)) throw unsupported("hours and seconds without minutes");
     const time = timeStyle === "short" ? "jm" : timeStyle || second || fraction ? "jms" : minute ? "jm" : "j";
-    text = fit(template(locale, { time, zone: Boolean(zone) }), "hHK", hour);
-    if (hourCycle === "h11" || hourCycle === "h12")
-      text = text.replace(/\{[hK]+\}/, (field) => field.replace(/\w/g, hourCycle === "h11" ? "K" : "h"));
-    if (dayPeriod) text = text.replace(/\{[ab]+\}/, "{B}");
+    text = template(locale, { time, zone: Boolean(zone) });
+    // As in ICU, asking for padded minutes alone takes the padding off a 24-hour locale's hours.
+    const isBare =
+      hourCycle !== "h23" || (time === "jm" && minute === "2-digit" && defaultHourCycle(options.locale) === "h23");
+    if (hour === "numeric" && isBare) text = text.replace(/\{([hHK])+\}/, "{$1}");
+    text = fit(text, "hHK", hour);
+    // The locale's pattern may count from 0 or from 12.
+    if (hourCycle !== "h23") text = text.replace(/(?<=\{[hK]?)[hK]/g, hourCycle === "h11" ? "K" : "h");
   } else {
     if (fraction && !second) throw unsupported("fractionalSecondDigits without seconds");
     const clock =
@@ -103,17 +109,20 @@ function timeTemplate(locale, options) {
         : minute
           ? "{m}"
           : second && "{s}";
-    text = [clock, dayPeriod && "{B}", zone && "{z}"].filter(Boolean).join(" ");
+    text = [clock, zone && "{z}"].filter(Boolean).join(" ");
   }
   if (fraction) text = text.replace(/\{(s+)\}/, `{$1}.{${fraction}}`);
-  return fit(text, "B", dayPeriod).replace("{z}", `{${zone}}`);
+  return text.replace("{z}", `{${zone}}`);
 }
 
-/** How the locale joins a date of that length to a time, with `{1}` for the date and `{0}` for the time. */
-function glue(/** @type {string} */ locale, /** @type {string} */ length, /** @type {string} */ date) {
+/**
+ * How the locale joins a date of that length to a time, with `{1}` for the date and `{0}` for the time.
+ * @type {(locale: string, length: string, date: string) => string}
+ */
+function glue(locale, length, date) {
   return template(locale, { length, date, time: "jm" })
     .replace(template(locale, { length, date }), "{1}")
-    .replace(/\{[hHKaBb]+\}.*\{(mm|[aBb]+)\}/, "{0}");
+    .replace(template(locale, { length, time: "jm" }), "{0}");
 }
 
 /**
@@ -125,13 +134,22 @@ function patternFor(locale, options) {
   if (!date || !time) return toPattern(date || time);
   const { dateStyle, month, weekday } = options;
   const style = dateStyle ?? (month === "long" ? (weekday ? "full" : "long") : month === "short" ? "medium" : "short");
-  const isWeekdayOnly = /^\{[Ec]+\}$/.test(date) && options.minute;
+  const isWeekdayOnly = /^\{[Ec]+\}$/.test(date);
   const joined = isWeekdayOnly
     ? glue(locale, "medium", "E")
     : style === "full"
       ? glue(locale, "long", "yMdE")
       : glue(locale, style, "yMd");
-  return toPattern(joined.replace(/\{[01]\}/g, (place) => (place === "{1}" ? date : time)));
+  // Where the two are woven together, and so cannot be cut out, a space joins them.
+  return toPattern(
+    (joined
+      .match(/\{\w+\}/g)
+      ?.sort()
+      .join("") === "{0}{1}"
+      ? joined
+      : "{1} {0}"
+    ).replace(/\{[01]\}/g, (place) => (place === "{1}" ? date : time)),
+  );
 }
 
 /** @type {(locale: string) => string} */

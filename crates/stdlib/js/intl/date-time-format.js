@@ -12,7 +12,7 @@ const STYLES = ["full", "long", "medium", "short"];
 const DATE = { year: "numeric", month: "numeric", day: "numeric" };
 const TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
 const DATE_FIELDS = ["weekday", ...Object.keys(DATE)];
-const TIME_FIELDS = ["dayPeriod", ...Object.keys(TIME), "fractionalSecondDigits"];
+const TIME_FIELDS = [...Object.keys(TIME), "fractionalSecondDigits"];
 const ALL_FIELDS = [...DATE_FIELDS, ...TIME_FIELDS];
 
 /**
@@ -31,15 +31,16 @@ function resolveZone(name) {
   return offset ? `${offset[1]}:${offset[2] ?? "00"}` : op("intl.zoneName")(name);
 }
 
-/** @type {(options: InstanceType<typeof import("./options.js").Options>, purpose: Purpose) => Record<string, unknown>} */
+/** @type {(options: InstanceType<typeof Options>, purpose: Purpose) => Record<string, unknown>} */
 function readFields(options, { fields, defaults, refuses }) {
+  if (options.raw("dayPeriod") !== undefined) throw unsupported("the option dayPeriod");
   const asked = {
     weekday: options.optional("weekday", WIDTHS),
     era: options.optional("era", WIDTHS),
     year: options.optional("year", NUMBERS),
     month: options.optional("month", [...NUMBERS, ...WIDTHS]),
     day: options.optional("day", NUMBERS),
-    dayPeriod: options.optional("dayPeriod", WIDTHS),
+
     hour: options.optional("hour", NUMBERS),
     minute: options.optional("minute", NUMBERS),
     second: options.optional("second", NUMBERS),

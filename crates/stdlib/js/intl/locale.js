@@ -112,26 +112,33 @@ class Locale {
   }
 }
 
+/**
+ * No language has so long a name, and ICU4X refuses one. But it is a valid tag, and `"default"` is an idiom.
+ * @param {unknown} tag
+ */
+const isPlaceholder = (tag) => typeof tag === "string" && /^[a-z]{5,8}$/i.test(tag);
+
 /** @type {(locales?: any) => string[]} */
 function canonicalLocales(locales = []) {
   const list = typeof locales === "string" || locales instanceof Locale ? [locales] : Array.from(locales);
-  return [...new Set(list.map((tag) => new Locale(tag).toString()))];
+  return [...new Set(list.map((tag) => (isPlaceholder(tag) ? tag.toLowerCase() : new Locale(tag).toString())))];
 }
 
 /** @param {unknown} locales */
-const supportedLocalesOf = (locales) => canonicalLocales(locales).filter((tag) => isSupported(tag));
+const supportedLocalesOf = (locales) =>
+  canonicalLocales(locales).filter((tag) => !isPlaceholder(tag) && isSupported(tag));
 
 /**
  * Picks the first locale that there is data for, or else the caller's. An option overrides the tag's keyword for it.
  * @param {unknown} locales
- * @param {Partial<Record<keyof KEYWORDS, unknown>>} [overrides] It names every keyword that the service heeds.
+ * @param {Partial<Record<keyof typeof KEYWORDS, unknown>>} [overrides] It names every keyword that the service heeds.
  */
 function resolveLocale(locales, overrides = {}) {
   const { base, keywords } = split(supportedLocalesOf(locales)[0] ?? op("intl.defaultLocale")());
   /** @type {Record<string, string | undefined>[]} */
   const [kept, settings] = [{}, {}];
   for (const [name, override] of Object.entries(overrides)) {
-    const key = KEYWORDS[/** @type {keyof KEYWORDS} */ (name)];
+    const key = KEYWORDS[/** @type {keyof typeof KEYWORDS} */ (name)];
     settings[key] = override === undefined ? keywords[key] : `${override}`;
     if (settings[key] === keywords[key]) kept[key] = keywords[key];
   }
@@ -150,7 +157,7 @@ const numberingSystemOf = ({ base, settings }) => settings.nu ?? op("intl.number
  * @template T
  * @param {(locales: any, options: any) => T} build
  * @param {() => string} [context] What else the result depends on.
- * @returns {(locales: any, options: any) => T}
+ * @returns {(locales: any, options?: any) => T}
  */
 function remembering(build, context) {
   /** @type {Map<string, T>} */

@@ -17,7 +17,7 @@ function decimalText(value) {
   return Object.is(number, -0) ? "-0" : `${number}`;
 }
 
-/** @param {InstanceType<typeof import("./options.js").Options>} options */
+/** @param {InstanceType<typeof Options>} options */
 function readStyle(options) {
   const style = options.choice("style", ["decimal", "percent", "currency", "unit"]);
   const [currency, unit] = [options.text("currency"), options.text("unit")];
@@ -35,7 +35,7 @@ function readStyle(options) {
   return { style, unit, unitDisplay };
 }
 
-/** @type {(options: InstanceType<typeof import("./options.js").Options>, isCompact: boolean) => string | false} */
+/** @type {(options: InstanceType<typeof Options>, isCompact: boolean) => string | false} */
 function readGrouping(options, isCompact) {
   const given = options.raw("useGrouping");
   if (given === undefined || given === "true" || given === "false") return isCompact ? "min2" : "auto";

@@ -1,7 +1,7 @@
 // `Intl.Collator`, `Intl.Segmenter`, and the locale-aware methods of strings.
 
 const { op } = require("cellkeep:ops");
-const { canonicalLocales, remembering, resolveLocale } = require("./locale.js");
+const { remembering, resolveLocale } = require("./locale.js");
 const { Options, unsupported } = require("./options.js");
 
 const [compare, changeCase, segment] = ["compare", "changeCase", "segment"].map((name) => op(`intl.${name}`));
@@ -124,7 +124,7 @@ const specFor = remembering((locales, options) => resolveCollator(locales, optio
 const localeCompare = (a, b, locales, options) =>
   compare(specFor(locales, options), typeof a === "string" ? a : receiver(a), typeof b === "string" ? b : `${b}`);
 
-const localeFor = remembering((locales) => canonicalLocales(locales)[0] ?? resolveLocale().locale);
+const localeFor = remembering((locales) => resolveLocale(locales).base);
 
 /** @type {(toUpper: boolean) => (text: unknown, locales: unknown) => string} */
 const caseChanger = (toUpper) => (text, locales) => {

@@ -83,7 +83,7 @@ function formsOf(kind) {
 
 const crc32Step = op("zlib.crc32");
 
-/** @type {(data: unknown, value?: number) => number} */
+/** @param {unknown} data */
 function crc32(data, value = 0) {
   const bytes = toBytes(data, "data");
   checkInteger(value, "value", 0, 2 ** 32 - 1);

@@ -53,8 +53,10 @@ pub(super) struct Digits {
 
 /// Reads a finite number as JavaScript writes it.
 pub(super) fn parse_decimal(text: &str) -> OpResult<Decimal> {
-    let mut value: Decimal =
-        text.parse().map_err(|error| range_error(format_args!("cannot format the number: {error}")))?;
+    let mut value: Decimal = text
+        .replace("e+", "e")
+        .parse()
+        .map_err(|error| range_error(format_args!("cannot format the number: {error}")))?;
     value.absolute.trim_start();
     value.absolute.trim_end();
     Ok(value)

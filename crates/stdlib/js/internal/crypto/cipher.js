@@ -22,7 +22,7 @@ function getCipherInfo(cipher) {
   checkType(cipher, "cipher", "string");
   const name = cipher.toLowerCase().replace(/^aes(\d+)$/, "aes-$1-cbc");
   if (!getCiphers().includes(name)) return undefined;
-  const [, bits, mode] = /** @type {[string, string, keyof MODES]} */ (name.split("-"));
+  const [, bits, mode] = /** @type {[string, string, keyof typeof MODES]} */ (name.split("-"));
   const { blockSize, ivLength } = MODES[mode];
   return { mode, name, blockSize, ...(ivLength > 0 && { ivLength }), keyLength: Number(bits) / 8 };
 }
@@ -120,7 +120,7 @@ class Cipher extends LazyTransform {
   }
 
   getAuthTag() {
-    if (!this.#encrypts || !this.#mode.tag) throw invalidState("getAuthTag");
+    if (!this.#encrypts || !(this.#mode instanceof GaloisMode) || !this.#mode.tag) throw invalidState("getAuthTag");
     return toOutput(this.#mode.tag.slice(0, this.#tagLength));
   }
 

@@ -21,7 +21,7 @@ function algorithmName(name) {
 }
 
 class Digester extends LazyTransform {
-  /** @type {InstanceType<typeof import("./digest.js").Digest> | undefined} */
+  /** @type {InstanceType<typeof Digest> | undefined} */
   #digest;
 
   /** @param {any} digest */

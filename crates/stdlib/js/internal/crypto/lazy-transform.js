@@ -4,7 +4,9 @@
  * A base class whose instances become `Transform`s when anything that they lack is first asked of them.
  * @type {any}
  */
-function LazyTransform() {}
+const LazyTransform = function () {};
+
+const loadTransform = () => /** @type {any} */ (require("../../node/stream.js")).Transform;
 
 /** What `await`, `JSON.stringify` and `inspect` look for in any object. */
 const PROBES = new Set(["then", "toJSON", "href", Symbol.toStringTag, Symbol.toPrimitive, Symbol.iterator]);
@@ -18,7 +20,7 @@ LazyTransform.prototype = new Proxy(Object.create(null), {
     if (name === INSPECT || PROBES.has(/** @type {any} */ (name)) || name in Object.prototype) {
       return Reflect.get(Object.prototype, name, receiver);
     }
-    const { Transform } = require("../../node/stream.js");
+    const Transform = loadTransform();
     if (streams.has(receiver) || Object.hasOwn(receiver, "constructor")) {
       return Reflect.get(Transform.prototype, name, receiver);
     }
@@ -26,9 +28,8 @@ LazyTransform.prototype = new Proxy(Object.create(null), {
     Transform.call(receiver);
     return receiver[name];
   },
-  set: (_, name, value, receiver) =>
-    Reflect.set(require("../../node/stream.js").Transform.prototype, name, value, receiver),
-  getPrototypeOf: () => require("../../node/stream.js").Transform.prototype,
+  set: (_, name, value, receiver) => Reflect.set(loadTransform().prototype, name, value, receiver),
+  getPrototypeOf: () => loadTransform().prototype,
 });
 
-module.exports = { LazyTransform };
+module.exports = { LazyTransform: /** @type {new () => Record<string, any>} */ (LazyTransform) };

@@ -33,12 +33,14 @@ function normalize(algorithm, names) {
 }
 
 /** @param {unknown} algorithm */
-const hashOf = (algorithm) => findAlgorithm(normalize(algorithm, HASHES).name);
+const hashOf = (algorithm) =>
+  /** @type {{ name: string, blockBytes: number }} */ (findAlgorithm(normalize(algorithm, HASHES).name));
 
 /** @type {(key: any, name: string, usage: string) => Uint8Array} */
 function useKey(key, name, usage) {
   if (!(key instanceof CryptoKey)) throw invalidType("key", "an instance of CryptoKey", key);
-  if (key.algorithm.name !== name || !key.usages.includes(usage)) {
+  const { algorithm, usages } = /** @type {any} */ (key);
+  if (algorithm.name !== name || !usages.includes(usage)) {
     throw failure("InvalidAccessError", "The requested operation is not valid for the provided key");
   }
   return secretBytes(key, "key");
@@ -92,7 +94,7 @@ function crypt(algorithm, key, data, usage) {
 
 /** @type {(algorithm: unknown, key: unknown, bits: number, usage: string) => Uint8Array} */
 function derive(algorithm, key, bits, usage) {
-  const { pbkdf2Sync, hkdfSync } = require("./derive.js");
+  const { pbkdf2Sync, hkdfSync } = /** @type {any} */ (require("./derive.js"));
   const { name, hash, salt, info, iterations } = normalize(algorithm, DERIVERS);
   const [secret, digest, saltBytes] = [useKey(key, name, usage), hashOf(hash).name, binary(salt, "algorithm.salt")];
   if (typeof bits !== "number" || bits % 8 !== 0) throw failure("OperationError", "length must be a multiple of 8");
@@ -108,7 +110,7 @@ const unknownFormat = (format) =>
   failure("NotSupportedError", `cellkeep has the key formats raw and jwk, and not ${format}`);
 
 class SubtleCrypto {
-  /** @type {(algorithm: unknown, data: unknown) => Promise<ArrayBuffer>} */
+  /** @type {(algorithm: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async digest(algorithm, data) {
     return new Digest(hashOf(algorithm).name).update(binary(data, "data")).finish().buffer;
   }

@@ -1,7 +1,7 @@
 // The base of `Gzip`, `Inflate` and the other streams.
 
-const { Transform } = require("../../node/stream.js");
-const { codedError } = require("../errors.js");
+const { Transform } = /** @type {any} */ (require("../../node/stream.js"));
+const { unavailable } = require("../crypto/common.js");
 const { Coder } = require("./coder.js");
 
 /** @type {WeakMap<object, string>} Empty chunks that stand for a flush, so that it keeps its place among the writes. */
@@ -34,6 +34,7 @@ class ZlibStream extends Transform {
    */
   #feed(input, flush, done) {
     const pieces = this.#coder.run(input, flush, this.#coder.chunkSize);
+    const inputEnd = this.#coder.bytesRead + input.length;
     const pump = () => {
       while (!this.destroyed) {
         let next;
@@ -46,6 +47,8 @@ class ZlibStream extends Transform {
         if (!this.push(next.value) && this.readableLength >= this.readableHighWaterMark)
           return void (this.#resume = pump);
       }
+      // Input that follows the compressed data is ignored, and the reader need not wait for its end.
+      if (this.#coder.hasEnded && this.#coder.bytesRead < inputEnd) this.push(null);
       done();
     };
     pump();
@@ -69,8 +72,9 @@ class ZlibStream extends Transform {
   _read(size) {
     const resume = this.#resume;
     this.#resume = undefined;
-    super._read(size);
     resume?.();
+    // Only now, since finishing the chunk can hold back the next write, which this lets through.
+    super._read(size);
   }
 
   /**
@@ -97,11 +101,6 @@ class ZlibStream extends Transform {
     this.#coder.hasEnded = false;
   }
 
-  params() {
-    const message = "params is not available in cellkeep: give the level when you make the stream";
-    throw codedError(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", message);
-  }
-
   /** @param {() => void} [callback] */
   close(callback) {
     if (callback && this.closed) queueMicrotask(callback);
@@ -109,5 +108,7 @@ class ZlibStream extends Transform {
     this.destroy();
   }
 }
+
+Object.assign(ZlibStream.prototype, unavailable("stream", "params", "give the level when you make the stream"));
 
 module.exports = { ZlibStream };
