@@ -45,8 +45,7 @@ function braced(items) {
  * @param {(self: any) => [string, any][]} pairsOf
  */
 function definePairs({ name, prototype }, pairsOf) {
-  /** @extends {Iterator<any, undefined>} */
-  class PairIterator extends Iterator {
+  class PairIterator extends /** @type {new () => Iterable<any>} */ (/** @type {unknown} */ (Iterator)) {
     #owner;
     #pick;
     #at = 0;
