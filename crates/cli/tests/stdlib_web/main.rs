@@ -214,6 +214,23 @@ fn a_timeout_signal_holds_no_handle_and_fires_after_a_crash() {
 }
 
 #[test]
+fn a_compression_stream_is_a_handle_until_it_ends_in_any_way() {
+    let sandbox = sandbox!();
+    sandbox.ok("const gzip = (...chunks) => ReadableStream.from(chunks).pipeThrough(new CompressionStream('gzip'));
+        await Array.fromAsync(gzip('whole'));
+        await Array.fromAsync(gzip('then no bytes', 1)).catch(() => {});
+        for await (const _ of gzip('left', 'early')) break;");
+    assert_eq!(handles(&sandbox), json!([]));
+    sandbox.ok("const { readable, writable } = new CompressionStream('gzip'), writer = writable.getWriter();
+        Array.fromAsync(readable).catch(() => {});
+        await writer.write('half')");
+    sandbox.crash(&[]);
+    let report = sandbox.cell("await writer.close()", &[]);
+    assert_eq!(report["status"], "error");
+    assert!(report["notice"].as_str().unwrap().contains("Gzip stream (cell 2)"), "{report}");
+}
+
+#[test]
 fn structured_clone_copies_any_depth() {
     let code = "let list = null, depth = 0; for (let n = 0; n < 50_000; n++) list = { list };
         for (let link = structuredClone(list); link; link = link.list) depth++; depth";

@@ -100,6 +100,9 @@ function zlibTransformer(format, direction) {
     new Promise((resolve, reject) => {
       interrupt = reject;
       begin((error) => (error ? reject(error) : resolve(undefined)));
+    }).catch((error) => {
+      engine.destroy();
+      throw error;
     });
   /** @type {Promise<void>} */
   const ended = new Promise((resolve) => engine.on("end", resolve));

@@ -12,7 +12,6 @@ for (const format of ["gzip", "deflate", "deflate-raw"] as const) {
 const gzip = new CompressionStream("gzip");
 const [writer, packed] = [gzip.writable.getWriter(), new Response(gzip.readable).bytes()];
 await writer.write(new TextEncoder().encode("before "));
-// %%
 await writer.write(new TextEncoder().encode("and after"));
 await writer.close();
 console.log(gunzipSync(await packed).toString());
