@@ -54,8 +54,7 @@ fn main() {
         let pad = Pad { folder: root.path().join(rows.to_string()), guests: guests.clone() };
         guests.create_pad(&pad.folder).unwrap();
         let engine = pad.open();
-        let row = r#"({ id: i, name: "user-" + i, tags: ["t" + (i % 7), "g" + (i % 13)], score: i % 1000 })"#;
-        let load = format!("const rows = Array.from({{ length: {rows} }}, (_, i) => {row})");
+        let load = cellkeep_testkit::rows(rows);
         let change = "rows[5000].score += 1";
         println!("{rows} rows: loading stores {} bytes", pad.bytes_stored(&engine, &load, 1));
         println!("{rows} rows: changing one stores {} bytes", pad.bytes_stored(&engine, change, 500));

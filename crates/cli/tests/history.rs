@@ -140,13 +140,17 @@ fn a_guest_that_dies_at_every_wake_names_a_cell_to_rewind_to() {
 }
 
 #[test]
-fn prune_removes_only_old_sleeping_pads() {
+fn prune_removes_only_old_sleeping_pads_and_ended_jobs() {
     let sandbox = sandbox!();
     ["awake", "asleep"].iter().for_each(|pad| drop(sandbox.cell("1", &["-p", pad])));
     sandbox.run(&["stop", "-p", "asleep"]);
+    sandbox.run(&["job", "start", "--id", "running", "--", "cat"]);
+    sandbox.run(&["job", "start", "--id", "ended", "--", "echo", "hi"]);
+    sandbox.run(&["job", "wait", "ended"]);
+    assert_eq!(sandbox.json(&["check"]), json!({ "pads": 2, "jobs": 2, "problems": [] }));
     assert_eq!(sandbox.json(&["prune", "--older-than", "1h"])["pads"], json!([]));
     assert_eq!(sandbox.json(&["prune", "--older-than", "0s", "--dry-run"])["pads"], json!(["asleep"]));
     assert_eq!(sandbox.json(&["ls"]).as_array().unwrap().len(), 2);
-    assert_eq!(sandbox.said(&["prune", "--older-than", "0s"]), (0, "removed pad asleep\n".into()));
+    assert_eq!(sandbox.said(&["prune", "--older-than", "0s"]), (0, "removed pad asleep\nremoved job ended\n".into()));
     assert_eq!(sandbox.json(&["ls"]).as_array().unwrap().len(), 1);
 }

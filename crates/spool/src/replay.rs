@@ -85,6 +85,11 @@ impl SpoolReader {
         Ok(None)
     }
 
+    /// Gives back the room of output before `position`, as far as whole files allow. No extent that starts there can be read again.
+    pub fn discard_before(&mut self, position: Position) -> Result<(), SpoolError> {
+        Ok(self.log.remove_segments_before(position)?)
+    }
+
     fn batch(&mut self, record: &Record) -> Result<Batch, LogError> {
         Batch::decode(self.log.payload(record)?).ok_or_else(|| self.log.damage_at(record.position).into())
     }

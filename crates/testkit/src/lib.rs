@@ -2,6 +2,7 @@
 //! Everything here panics when the product does not do as expected.
 
 mod cases;
+mod measuring;
 mod sandbox;
 mod scenarios;
 
@@ -9,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 pub use crate::cases::run_cases;
+pub use crate::measuring::{Pad, median, rows};
 pub use crate::sandbox::{Running, Sandbox};
 pub use crate::scenarios::run_scenarios;
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
-use cellkeep_disk::{Format, LogError, LogReader};
+use cellkeep_disk::LogError;
 use cellkeep_protocol::CellNumber;
 use cellkeep_snapshot::Usage;
 
 use super::Pad;
-use crate::journal::{Outcome, Printed, output_folder};
+use crate::journal::{Outcome, Printed};
 use crate::{EngineError, Retention};
 
 /// A compaction reads all that is live, so it waits for a quarter of that in garbage, and for this much at least.
@@ -95,16 +95,11 @@ impl Pad {
             }
         }
         let compaction = self.journal.with_head().compaction()?;
-        let (mut output, alarm, is_done) = (
-            LogReader::new(self.disk.clone(), &output_folder(&self.folder), Format { name: *b"spol", version: 1 }),
-            self.alarm.clone(),
-            self.compactor.is_done.clone(),
-        );
+        let (mut output, alarm, is_done) =
+            (self.outputs.spool.reader(), self.alarm.clone(), self.compactor.is_done.clone());
         let compact = move || {
-            let outcome = output
-                .remove_segments_before(output_from)
-                .map_err(EngineError::from)
-                .and_then(|()| Ok(compaction.run()?));
+            let outcome =
+                output.discard_before(output_from).map_err(EngineError::from).and_then(|()| Ok(compaction.run()?));
             is_done.store(true, Ordering::Release);
             alarm.ring();
             outcome

@@ -1,7 +1,7 @@
 //! Looking after all the pads in a store: `check` and `prune`.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cellkeep_disk::{DRAFT_PREFIX, Disk, RealDisk};
 use cellkeep_engine::{GuestLibrary, PadSummary, check_pad};
@@ -9,6 +9,7 @@ use cellkeep_engine::{GuestLibrary, PadSummary, check_pad};
 use super::listing::measure;
 use super::{KIND, PadState};
 use crate::rendezvous::{Found, Seat};
+use crate::upkeep::is_older;
 use crate::{ClientError, Home, PadName};
 
 /// Starts the name of a pad that is being deleted.
@@ -16,11 +17,6 @@ pub(super) const DOOMED_PREFIX: &str = ".old-";
 
 /// A draft this old belongs to no live process.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
-
-/// Whether that time, in milliseconds since 1970, is at least `age` ago.
-pub(crate) fn is_older(unix_ms: u64, age: Duration) -> bool {
-    (SystemTime::UNIX_EPOCH + Duration::from_millis(unix_ms)).elapsed().is_ok_and(|elapsed| elapsed >= age)
-}
 
 impl Home {
     /// What is wrong with a pad's files and with its guest's copy. This starts nothing and writes nothing.
