@@ -31,6 +31,9 @@ const MOST_BYTES: u64 = (1 << 31) - 1;
 /// The system does not say when a FIFO gets a reader, so a writer tries again this often.
 const FIFO_RETRY: Duration = Duration::from_millis(5);
 
+/// The flags with which every file is opened.
+const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
+
 #[derive(Debug)]
 pub(super) struct OpenFile {
     file: Arc<File>,
@@ -98,6 +101,15 @@ pub(super) fn register(table: &mut OpTable) {
         open(context, (directory, path, flags & !changing.bits(), 0))
     });
     table.call("fs.open", Access::Effect, open);
+    table.call("fs.readRegular", Access::Read, |context, (directory, path, as_text): (Directory, ByteBuf, bool)| {
+        let place = Place::new(context, &directory, path);
+        // Merely opening a FIFO would wake its writer.
+        if !place.attempt("open", |path| fs::metadata(path))?.is_file() {
+            return Ok(OpValue::Undefined);
+        }
+        let file = place.attempt("open", |path| Ok(rustix::fs::open(path, ALWAYS, Mode::empty())?))?;
+        read_to_end(&file.into(), as_text)
+    });
     table.call("fs.close", Access::Pure, |context, (id,)| find(context, id, "close").map(|_| _ = context.close(id)));
 
     on_file(table, "fs.fstat", Access::Read, |open, exact| Ok(stats(&open.file.metadata()?, exact)));
@@ -159,8 +171,7 @@ fn open(context: &OpContext<'_>, (directory, path, flags, mode): (Directory, Byt
     let (place, flags) = (Place::new(context, &directory, path), OFlags::from_bits_retain(flags));
     let may_wait = !flags.contains(OFlags::NONBLOCK);
     place.attempt("open", |path| {
-        let ours = OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-        let file = match rustix::fs::open(path, flags | ours, Mode::from_raw_mode(mode)) {
+        let file = match rustix::fs::open(path, flags | ALWAYS, Mode::from_raw_mode(mode)) {
             Err(Errno::NXIO) if may_wait && fs::metadata(path)?.file_type().is_fifo() => return Ok(OpValue::Undefined),
             opened => File::from(opened?),
         };
@@ -193,7 +204,7 @@ fn write(open: &OpenFile, (bytes, position): (ByteBuf, Option<u64>)) -> io::Resu
 }
 
 /// The rest of a regular file. Any other may have no end, so JavaScript reads it in parts, under its memory limit.
-fn read_to_end(mut file: &File, as_text: bool) -> OpResult<OpValue> {
+fn read_to_end(file: &File, as_text: bool) -> OpResult<OpValue> {
     let failed = |error| system_error(error, "read", &[]);
     let metadata = file.metadata().map_err(failed)?;
     if !metadata.is_file() {
@@ -203,7 +214,8 @@ fn read_to_end(mut file: &File, as_text: bool) -> OpResult<OpValue> {
         let message = format!("File size ({}) is greater than 2 GiB", metadata.len());
         return Err(OpError::of_kind("RangeError", message).with("code", "ERR_FS_FILE_TOO_LARGE"));
     }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(failed)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    // Through `take`, since a `File` would ask the system for its size and position again.
+    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(failed)?;
     Ok(text_or_bytes(bytes, as_text))
 }

@@ -18,6 +18,8 @@ const { asWork, runBeside } = require("./waiting.js");
 /** Like `kill`, but for the child's whole process group, as befits a limit that it has broken. */
 const KILL_GROUP = Symbol("killGroup");
 
+const childOutputs = new WeakSet();
+
 /** The streams of a child that could not start. @param {number} index */
 const deadStream = (index) =>
   index === 0
@@ -56,6 +58,9 @@ class ChildProcess extends EventEmitter {
     const timeout = toTimeout(options.timeout);
     const child = new ChildProcess();
     const launch = toLaunch(file, args, options);
+    // Some of another child's output may be in its stream already, so the pipe itself cannot be handed on.
+    const source = childOutputs.has(options.stdio?.[0]) ? options.stdio[0] : undefined;
+    if (source) launch.stdio[0] = "pipe";
     Object.assign(child, { spawnfile: launch.file, spawnargs: [launch.argv0 ?? launch.file, ...launch.args] });
     try {
       child.#attach(start(launch));
@@ -67,9 +72,19 @@ class ChildProcess extends EventEmitter {
     }
     for (const output of child.stdio.slice(1).filter(Boolean)) {
       child.#unfinished++;
+      childOutputs.add(output);
       output.once("close", () => child.#finishOne()).read(0);
     }
+    if (source) child.#feedFrom(source);
     return child;
+  }
+
+  /** @param {any} source */
+  #feedFrom(source) {
+    const [input] = this.stdio.splice(0, 1, null);
+    const release = () => (input.destroy(), source.destroy());
+    source.pipe(input.on("error", release));
+    this.once("close", release);
   }
 
   /** @param {ReturnType<typeof start>} started */

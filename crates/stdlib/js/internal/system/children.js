@@ -39,7 +39,7 @@ const { runBeside, waitingOp } = require("./waiting.js");
  */
 
 /** The most that is kept of one output. It is held outside the heap, where no memory limit sees it. */
-const MOST_OUTPUT_BYTES = 2 ** 30 - 1;
+const MOST_OUTPUT_BYTES = 512 * 2 ** 20;
 const LONGEST_DESCRIPTION = 80;
 
 const startChild = op("child.start");
@@ -100,6 +100,7 @@ function start(launch) {
       mostBytes: toInteger(Math.floor(Math.min(maxBuffer ?? Infinity, MOST_OUTPUT_BYTES)), "options.maxBuffer"),
       killSignal: signalNumber(launch.killSignal),
       waitsForOutput: launch.waitsForOutput ?? false,
+      truncates: (maxBuffer ?? Infinity) < MOST_OUTPUT_BYTES,
       asText: launch.asText ?? false,
     },
   });

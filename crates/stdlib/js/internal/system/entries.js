@@ -79,7 +79,10 @@ function readdir(folder, options) {
   const queue = [[root, ""]];
   for (const [parent, prefix] of queue) {
     const { names, types } = scandir(parent, asText);
-    if (asText && !recursive && !withFileTypes) return names;
+    if (asText && !recursive) {
+      if (withFileTypes) for (let index = 0; index < names.length; index++) names[index] = new Dirent(names[index], types[index], parent);
+      return names;
+    }
     for (let index = 0; index < names.length; index++) {
       const name = asText ? names[index] : decode(names[index], encoding);
       const type = types[index];

@@ -39,7 +39,7 @@ function onFile(name) {
 
 const [closeFile, fchmod, fchown, fdatasync, fstat, fsync, ftruncate, futime, readAt, readToEnd, writeAt] =
   "close fchmod fchown fdatasync fstat fsync ftruncate futime read readToEnd write".split(" ").map(onFile);
-const [openToRead, openToChange] = [op("fs.openToRead"), op("fs.open")];
+const [openToRead, openToChange, readRegular] = ["fs.openToRead", "fs.open", "fs.readRegular"].map(op);
 const [awaitReader, readPipe, writePipe] = ["fs.awaitReader", "fs.readPipe", "fs.writePipe"].map(waitingOp);
 
 /** @type {(flags: unknown) => number} */
@@ -156,9 +156,16 @@ function* readRest(fd, encoding) {
 }
 
 /** @type {(file: unknown, options?: unknown) => Work} */
-function readFile(file, options) {
+function* readFile(file, options) {
   const { encoding, flag } = toOptions(options);
-  return withFile(file, flag, undefined, (fd) => readRest(fd, encoding));
+  return readAtOnce(file, encoding, flag) ?? (yield* withFile(file, flag, undefined, (fd) => readRest(fd, encoding)));
+}
+
+/** The common case, in one op and with no handle. @type {(file: unknown, encoding?: string, flag?: unknown) => any} */
+function readAtOnce(file, encoding, flag) {
+  if (typeof file !== "string" || flag !== undefined) return undefined;
+  const data = readRegular(chosen.directory, toPath(file), isUtf8(encoding));
+  return data === undefined ? data : decode(data, encoding);
 }
 
 /** @type {(defaultFlag: string) => (file: unknown, data: unknown, options?: unknown) => Work} */

@@ -43,6 +43,11 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
 
   /** @param {string[]} paths */
   function join(...paths) {
+    // A folder and a name, as a walk joins for every file.
+    if (paths.length === 2 && typeof paths[0] === "string" && typeof paths[1] === "string" && paths[0] && paths[1]) {
+      const both = paths[0] + sep + paths[1];
+      if (isTidy(both)) return both;
+    }
     let joined = "";
     for (let index = 0; index < paths.length; index++) {
       const path = paths[index];

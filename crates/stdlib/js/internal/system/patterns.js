@@ -95,7 +95,12 @@ function toSource(text, rest) {
   const set = /^\[([!^]?)(\]?(?:\[:\w+:\]|[^\]])*)\]/.exec(text.slice(at));
   if (set?.[2]) return before + classSource(set[1] !== "", set[2]) + toSource(text.slice(at + set[0].length), rest);
   const after = text.slice(at + 1);
-  if (mark === "*") return `${before}.*${toSource(after.replace(/^\*+(?!\()/, ""), rest)}`;
+  if (mark === "*") {
+    const remainder = after.replace(/^\*+(?!\()/, "");
+    // What stands between two stars may take its first place, which keeps matching from going exponential.
+    const between = /^(?:\[[^\][]+\]|[^*[(])+(?=\*(?!\())/.exec(remainder)?.[0];
+    return `${before}${between ? `(?:(?!${toSource(between, "")}).)` : "."}*${toSource(remainder, rest)}`;
+  }
   return before + (mark === "?" ? "." : escape(mark)) + toSource(after, rest);
 }
 

@@ -46,7 +46,7 @@ async function run(command, options) {
   }
   const exit = await runAsPromise(untilExit(child.handle), signal);
   if (exit.brokenLimit === "ENOBUFS") {
-    throw codedError(RangeError, "ENOBUFS", "the command printed more than 1 GiB; send its output to a file");
+    throw codedError(RangeError, "ENOBUFS", "the command printed more than 512 MiB; send its output to a file");
   }
   const result = { exitCode: exit.exitCode, signal: exit.signal, stdout: exit.stdout, stderr: exit.stderr };
   return exit.brokenLimit ? { ...result, timedOut: true } : result;

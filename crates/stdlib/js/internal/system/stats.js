@@ -1,41 +1,14 @@
 // `Stats` and `Dirent`. A file's type is the top four bits of its mode.
 
+const { defineHidden } = require("cellkeep:globals");
+
 const [FIFO, CHARACTER_DEVICE, DIRECTORY, BLOCK_DEVICE, FILE, LINK, SOCKET] = [1, 2, 4, 6, 8, 10, 12];
 const TYPE = Symbol("type");
 const TIMES = ["atime", "mtime", "ctime", "birthtime"];
 
-class Typed {
-  /** @returns {number} */
-  [TYPE]() {
-    return Number(/** @type {any} */ (this).mode) >> 12;
-  }
-  isFile() {
-    return this[TYPE]() === FILE;
-  }
-  isDirectory() {
-    return this[TYPE]() === DIRECTORY;
-  }
-  isSymbolicLink() {
-    return this[TYPE]() === LINK;
-  }
-  isBlockDevice() {
-    return this[TYPE]() === BLOCK_DEVICE;
-  }
-  isCharacterDevice() {
-    return this[TYPE]() === CHARACTER_DEVICE;
-  }
-  isFIFO() {
-    return this[TYPE]() === FIFO;
-  }
-  isSocket() {
-    return this[TYPE]() === SOCKET;
-  }
-}
-
-class Stats extends Typed {
+class Stats {
   /** @param {any[]} values See `src/system/metadata.rs`. */
   constructor(values = []) {
-    super();
     this.dev = values[0];
     this.mode = values[1];
     this.nlink = values[2];
@@ -85,25 +58,24 @@ class BigIntStats extends Stats {
 /** @type {(values: any[], exact: boolean) => any} */
 const toStats = (values, exact) => (exact ? new BigIntStats(values) : new Stats(values));
 
-class Dirent extends Typed {
-  #type;
-
+class Dirent {
   /**
    * @param {any} name
    * @param {number} type
    * @param {any} parentPath
    */
   constructor(name, type, parentPath) {
-    super();
     this.name = name;
     this.parentPath = parentPath;
     this.path = parentPath;
-    this.#type = type;
+    /** @type {any} */ (this)[TYPE] = type;
   }
+}
 
-  [TYPE]() {
-    return this.#type;
-  }
+const TESTS = { isFile: FILE, isDirectory: DIRECTORY, isSymbolicLink: LINK, isBlockDevice: BLOCK_DEVICE, isCharacterDevice: CHARACTER_DEVICE, isFIFO: FIFO, isSocket: SOCKET };
+for (const [name, type] of Object.entries(TESTS)) {
+  defineHidden(Stats.prototype, { [name]() { return Number(this.mode) >> 12 === type; } });
+  defineHidden(Dirent.prototype, { [name]() { return /** @type {any} */ (this)[TYPE] === type; } });
 }
 
 module.exports = { DIRECTORY, Dirent, LINK, Stats, toStats };

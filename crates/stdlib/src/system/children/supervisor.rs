@@ -36,6 +36,8 @@ pub(super) struct Limits {
     timeout_ms: Option<u64>,
     /// For each output that is kept.
     most_bytes: usize,
+    /// Whether an overflow gives what fitted, or nothing.
+    truncates: bool,
     kill_signal: i32,
     /// Whether the exit is told only once the kept outputs have ended, which descendants can delay.
     waits_for_output: bool,
@@ -87,7 +89,11 @@ impl Supervisor {
         }
         let status = self.family.reap()?.ok_or(io::ErrorKind::TimedOut)?;
         let mut orphans = self.family.orphans();
-        let [stdout, stderr] = outputs.each_mut().map(|output| text_or_bytes(output.take(), self.limits.as_text));
+        let mut kept = outputs.each_mut().map(Output::take);
+        if broken_limit == Some("ENOBUFS") && !self.limits.truncates {
+            kept = Default::default();
+        }
+        let [stdout, stderr] = kept.map(|bytes| text_or_bytes(bytes, self.limits.as_text));
         let exit = record! {
             "exitCode": status.code(), "signal": status.signal(), "stdout": stdout, "stderr": stderr,
             "brokenLimit": broken_limit, "isLast": orphans.is_empty(),
