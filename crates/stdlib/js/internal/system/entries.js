@@ -80,7 +80,9 @@ function readdir(folder, options) {
   for (const [parent, prefix] of queue) {
     const { names, types } = scandir(parent, asText);
     if (asText && !recursive) {
-      if (withFileTypes) for (let index = 0; index < names.length; index++) names[index] = new Dirent(names[index], types[index], parent);
+      if (withFileTypes)
+        for (let index = 0; index < names.length; index++)
+          names[index] = new Dirent(names[index], types[index], parent);
       return names;
     }
     for (let index = 0; index < names.length; index++) {

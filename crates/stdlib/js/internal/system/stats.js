@@ -72,10 +72,26 @@ class Dirent {
   }
 }
 
-const TESTS = { isFile: FILE, isDirectory: DIRECTORY, isSymbolicLink: LINK, isBlockDevice: BLOCK_DEVICE, isCharacterDevice: CHARACTER_DEVICE, isFIFO: FIFO, isSocket: SOCKET };
+const TESTS = {
+  isFile: FILE,
+  isDirectory: DIRECTORY,
+  isSymbolicLink: LINK,
+  isBlockDevice: BLOCK_DEVICE,
+  isCharacterDevice: CHARACTER_DEVICE,
+  isFIFO: FIFO,
+  isSocket: SOCKET,
+};
 for (const [name, type] of Object.entries(TESTS)) {
-  defineHidden(Stats.prototype, { [name]() { return Number(this.mode) >> 12 === type; } });
-  defineHidden(Dirent.prototype, { [name]() { return /** @type {any} */ (this)[TYPE] === type; } });
+  defineHidden(Stats.prototype, {
+    [name]() {
+      return Number(this.mode) >> 12 === type;
+    },
+  });
+  defineHidden(Dirent.prototype, {
+    [name]() {
+      return /** @type {any} */ (this)[TYPE] === type;
+    },
+  });
 }
 
 module.exports = { DIRECTORY, Dirent, LINK, Stats, toStats };

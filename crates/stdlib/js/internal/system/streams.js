@@ -3,7 +3,7 @@
 const { closeHandle } = require("cellkeep:native");
 const { queueMicrotask } = require("cellkeep:tasks");
 const { Readable, Writable, finished } = /** @type {any} */ (require("../../node/stream.js"));
-const { callable } = require("../basics/callable.js");
+const { callable, mixIn } = require("../basics/callable.js");
 const { outOfRange } = require("../errors.js");
 const { buffers, toBuffer, toInteger, toOptions, toPath, unsupported } = require("./arguments.js");
 const { CHUNK_BYTES, calls, handleOf, readSome, works, writeAll } = require("./files.js");
@@ -26,45 +26,40 @@ function prepare(stream, file, options, flags) {
   return { highWaterMark: CHUNK_BYTES, ...options, autoDestroy: options.autoClose ?? true };
 }
 
-/** @type {(stream: any, callback: Callback) => void} */
-function open(stream, callback) {
-  if (stream.fd !== null) return callback();
-  runBeside(works.open(stream.path, stream.flags, stream.mode), (error, fd) => {
-    if (error) return callback(error);
-    stream.fd = fd;
-    callback();
-    stream.emit("open", fd);
-    stream.emit("ready");
-  });
-}
+/** What both kinds of stream do with their file. */
+class FileStream {
+  get pending() {
+    return /** @type {any} */ (this).fd === null;
+  }
 
-/** Closing ends any wait on the file. @type {(stream: any, error: unknown, callback: Callback) => void} */
-function close(stream, error, callback) {
-  const { fd, [OWNER]: owner } = stream;
-  stream.fd = null;
-  if (owner)
-    return owner.close().then(
-      () => callback(error),
-      (/** @type {unknown} */ failure) => callback(error ?? failure),
-    );
-  if (fd !== null) closeHandle(handleOf(fd));
-  callback(error);
+  /** @type {(this: any, callback: Callback) => void} */
+  _construct(callback) {
+    if (this.fd !== null) return callback();
+    runBeside(works.open(this.path, this.flags, this.mode), (error, fd) => {
+      if (error) return callback(error);
+      this.fd = fd;
+      callback();
+      this.emit("open", fd);
+      this.emit("ready");
+    });
+  }
+
+  /** Closing ends any wait on the file. @type {(this: any, error: unknown, callback: Callback) => void} */
+  _destroy(error, callback) {
+    const { fd, [OWNER]: owner } = this;
+    this.fd = null;
+    if (owner)
+      return owner.close().then(
+        () => callback(error),
+        (/** @type {unknown} */ failure) => callback(error ?? failure),
+      );
+    if (fd !== null) closeHandle(handleOf(fd));
+    callback(error);
+  }
 }
 
 const ReadStream = callable(
   class ReadStream extends Readable {
-    get pending() {
-      return this.fd === null;
-    }
-    /** @param {Callback} callback */
-    _construct(callback) {
-      open(this, callback);
-    }
-    /** @type {(error: unknown, callback: Callback) => void} */
-    _destroy(error, callback) {
-      close(this, error, callback);
-    }
-
     /** @param {number} size */
     _read(size) {
       const length = Math.min(size, Math.max(0, this.end + 1 - (this.pos ?? this.bytesRead)));
@@ -95,18 +90,6 @@ const ReadStream = callable(
 
 const WriteStream = callable(
   class WriteStream extends Writable {
-    get pending() {
-      return this.fd === null;
-    }
-    /** @param {Callback} callback */
-    _construct(callback) {
-      open(this, callback);
-    }
-    /** @type {(error: unknown, callback: Callback) => void} */
-    _destroy(error, callback) {
-      close(this, error, callback);
-    }
-
     /** @type {(bytes: Uint8Array, encoding: unknown, callback: Callback) => void} */
     _write(bytes, _, callback) {
       runBeside(writeAll(this.fd, bytes, this.pos), (error, count) => {
@@ -144,5 +127,8 @@ const WriteStream = callable(
     });
   },
 );
+
+mixIn(ReadStream, FileStream);
+mixIn(WriteStream, FileStream);
 
 module.exports = { ReadStream, WriteStream };
