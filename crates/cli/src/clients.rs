@@ -29,6 +29,7 @@ pub(crate) struct Clients {
 
 impl Clients {
     pub(crate) fn new(choice: PadChoice) -> Result<Self, Failure> {
+        let choice = choice.for_server()?;
         let default_pad = choice.client()?.name().clone();
         Ok(Self {
             home: Home::from_environment()?,

@@ -7,6 +7,8 @@ use cellkeep_engine::Limits;
 use cellkeep_lifecycle::{Attempt, DEFAULT_ENV_PREFIX, Home, PadClient, PadName};
 use cellkeep_spool::OutputCursor;
 use clap::Args;
+use signal_hook::consts::SIGTERM;
+use signal_hook::iterator::Signals;
 
 use crate::failure::Failure;
 
@@ -26,6 +28,8 @@ pub(crate) struct PadChoice {
     /// What stands before the names of a supervisor's variables
     #[arg(long, value_name = "PREFIX", default_value = DEFAULT_ENV_PREFIX)]
     env_prefix: String,
+    #[arg(skip)]
+    is_for_server: bool,
 }
 
 impl PadChoice {
@@ -35,7 +39,23 @@ impl PadChoice {
 
     /// The attempt that this process belongs to, if it runs under a supervisor.
     pub(crate) fn attempt(&self) -> Result<Option<Attempt>, Failure> {
-        Attempt::from_environment(&self.env_prefix).map_err(|error| Failure::Usage(error.to_string()))
+        let attempt = Attempt::from_environment(&self.env_prefix).map_err(|error| Failure::Usage(error.to_string()))?;
+        Ok(if self.is_for_server { attempt.map(Attempt::served_here) } else { attempt })
+    }
+
+    /// The choice of a server. Under a supervisor, SIGTERM from here on ends the attempt, and then the process.
+    pub(crate) fn for_server(self) -> Result<Self, Failure> {
+        let choice = Self { is_for_server: true, ..self };
+        if let Some(attempt) = choice.attempt()? {
+            let mut client = PadClient::for_attempt(Home::from_environment()?, attempt);
+            let mut signals = Signals::new([SIGTERM])?;
+            std::thread::Builder::new().name("signals".into()).spawn(move || {
+                signals.forever().next();
+                let _ = client.end_attempt().map_err(|error| Failure::from(error).report());
+                std::process::exit(128 + SIGTERM);
+            })?;
+        }
+        Ok(choice)
     }
 
     pub(crate) fn client(&self) -> Result<PadClient, Failure> {

@@ -40,6 +40,7 @@ pub(crate) fn status(status: &PadStatus) -> String {
         ("cell", status.cell.map(|cell| cell.to_string())),
         ("keeper", status.keeper_pid.map(|pid| format!("pid {pid}"))),
         ("guest", status.guest_pid.map(|pid| format!("pid {pid}"))),
+        ("release", status.old_guest.then(|| "an old guest; `cellkeep upgrade` moves the pad to this one".to_owned())),
     ];
     let handles = status.handles.iter().map(|handle| ("handle", Some(handle.clone())));
     table(rows.into_iter().chain(handles).filter_map(|(label, value)| Some([label.to_owned(), value?])))

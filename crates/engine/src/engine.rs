@@ -210,9 +210,7 @@ impl Engine {
 
     /// Removes variables, once the cells before this call have ended.
     pub fn forget(&self, names: &[String]) -> Result<(), EngineError> {
-        let mut pad = self.shared.pad.lock();
-        pad.ensure_open()?;
-        self.ask_live_guest(&mut pad, side::request("forget", &names, true)).map(drop)
+        self.ask_live(side::request("forget", &names, true)).map(drop)
     }
 
     /// What the pad is doing now.
@@ -258,6 +256,13 @@ impl Engine {
             self.shared.alarm.ring();
         }
         outcome
+    }
+
+    /// Queues a request that saves, and waits for its answer.
+    pub(crate) fn ask_live(&self, request: GuestRequest) -> Result<String, EngineError> {
+        let mut pad = self.shared.pad.lock();
+        pad.ensure_open()?;
+        self.ask_live_guest(&mut pad, request)
     }
 
     fn ask_live_guest(&self, pad: &mut MutexGuard<'_, Pad>, request: GuestRequest) -> Result<String, EngineError> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cellkeep_disk::{Damage, Disk, LogError, Position};
 use cellkeep_protocol::{CellError, CellNumber};
-use cellkeep_snapshot::{CheckpointStore, StoreReader, Table};
+use cellkeep_snapshot::{CheckpointStore, Origin, StoreReader, Table};
 use cellkeep_spool::{Extent, OutputCursor};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -138,6 +138,8 @@ pub(crate) struct Head {
     /// Roughly all the bytes that the pad has ever written or freed, which bounds its garbage.
     pub(crate) churn_bytes: u64,
     pub(crate) compaction: LastCompaction,
+    /// What its snapshots say of it, from the first time that one is made or taken in. A fork starts without.
+    pub(crate) identity: Option<Origin>,
 }
 
 impl Head {
@@ -263,6 +265,13 @@ impl Journal {
                 Ok(None)
             }
         }
+    }
+
+    /// Commits the staged heap as that state. After a failure the head is as it was.
+    pub(crate) fn commit_state(&mut self, state: State, label: Option<u64>) -> Result<(), LogError> {
+        let before = (std::mem::replace(&mut self.head.state, state), self.head.identity.clone());
+        self.head.identity.iter_mut().for_each(|origin| origin.commit += 1);
+        self.with_head().commit(label).inspect_err(|_| (self.head.state, self.head.identity) = before)
     }
 
     /// The store, with the head as it is now among its changes. Every write goes through this.

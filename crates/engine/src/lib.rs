@@ -11,12 +11,14 @@ mod launcher;
 mod library;
 mod outputs;
 mod pad;
+mod portable;
 mod report;
 mod request;
 mod side;
 mod tools;
 
 pub use cellkeep_protocol::{Caller, CellError, CellNumber, Image};
+pub use cellkeep_snapshot::Loss;
 
 pub use crate::check::check_pad;
 pub use crate::engine::{Activity, Engine, Progress, Variable};
@@ -25,6 +27,8 @@ pub use crate::history::{HistoryEntry, Retention};
 pub use crate::journal::PadSummary;
 pub use crate::launcher::{GuestBuild, GuestConnection, GuestLauncher, GuestProcess, launch_executable};
 pub use crate::library::GuestLibrary;
+pub use crate::pad::upgrade::Upgrade;
+pub use crate::portable::{Exported, Imported, Others, Secrets};
 pub use crate::report::{CellReport, CellStatus, FIELD_CHARACTERS};
 pub use crate::request::{CellRequest, Limits, MAX_SOURCE_BYTES};
 pub use crate::tools::{

@@ -32,6 +32,7 @@ pub struct GuestLibrary {
     /// This release's executable, outside the store.
     source: PathBuf,
     current: GuestBuild,
+    environment: Vec<(String, String)>,
 }
 
 fn hash_file(file: &mut impl io::Read) -> io::Result<GuestBuild> {
@@ -56,10 +57,28 @@ impl GuestLibrary {
         if !known.exists() {
             ensure_folder(&RealDisk, &known).map_err(LogError::at(&known))?;
         }
-        let mut library =
-            Self { folder: folder.to_owned(), source: executable.to_owned(), current: GuestBuild::default() };
+        let mut library = Self {
+            folder: folder.to_owned(),
+            source: executable.to_owned(),
+            current: GuestBuild::default(),
+            environment: Vec::new(),
+        };
         library.current = library.identify(executable).map_err(LogError::at(executable))?;
         Ok(library)
+    }
+
+    /// The same library, whose guests have those variables in their environment.
+    #[must_use]
+    pub fn with_environment(self, environment: Vec<(String, String)>) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Keeps the current guest for as long as the pad in `folder` exists, so that the pad may move to it.
+    pub fn keep_for(&self, folder: &Path) -> Result<(), EngineError> {
+        let _lock = lock(&self.folder, File::lock_shared)?;
+        let marker = folder.join(format!("{MARKER_PREFIX}{}", self.current));
+        let made = if marker.exists() { Ok(()) } else { RealDisk.create(&marker).map(drop) };
+        Ok(made.and_then(|()| RealDisk.sync_folder(folder)).map_err(LogError::at(&marker))?)
     }
 
     /// Makes an empty pad in `folder`, which shares the current guest's booted heap.
@@ -194,6 +213,8 @@ impl GuestLauncher for GuestLibrary {
             }
             self.copy_current()?;
         }
-        Ok(launch_executable(Command::new(&executable), tree_mark).map_err(LogError::at(&executable))?)
+        let mut command = Command::new(&executable);
+        command.envs(self.environment.iter().cloned());
+        Ok(launch_executable(command, tree_mark).map_err(LogError::at(&executable))?)
     }
 }

@@ -1,6 +1,6 @@
 //! Guests that answer one request and go. They never delay the live guest, and work when it is stuck.
 
-use cellkeep_protocol::{FromGuest, GuestRequest, ToGuest, Transport};
+use cellkeep_protocol::{FromGuest, GuestRequest, Stream, ToGuest, Transport};
 use cellkeep_snapshot::CheckpointStore;
 
 use crate::guest::{Death, Guest, HeapSource};
@@ -33,8 +33,46 @@ pub(crate) fn ask(
     heap: HeapSource,
     request: GuestRequest,
 ) -> Result<String, EngineError> {
-    let answer = |message| if let FromGuest::Answer(answer) = message { Some(answer) } else { None };
-    converse(Guest::start(launcher, build, Some(heap))?, request, answer)?.map_err(EngineError::Refused)
+    ask_and_listen(launcher, build, heap, request).map(|(answer, _)| answer)
+}
+
+/// [`ask`], which also returns what the guest printed.
+pub(crate) fn ask_and_listen(
+    launcher: &dyn GuestLauncher,
+    build: &GuestBuild,
+    heap: HeapSource,
+    request: GuestRequest,
+) -> Result<(String, Vec<u8>), EngineError> {
+    let mut printed = Vec::new();
+    let hear = |message| match message {
+        FromGuest::Answer(answer) => Some(answer),
+        FromGuest::Output(_, Stream::Stdout, bytes) => {
+            printed.extend(bytes);
+            None
+        }
+        _ => None,
+    };
+    let answer = converse(Guest::start(launcher, build, Some(heap))?, request, hear)?;
+    Ok((answer.map_err(EngineError::Refused)?, printed))
+}
+
+/// Boots a guest for one request that saves. Returns its JSON answer, and the messages that [`stage`] its whole heap.
+pub(crate) fn boot_and_ask(
+    launcher: &dyn GuestLauncher,
+    build: &GuestBuild,
+    request: GuestRequest,
+) -> Result<(String, Vec<FromGuest>), EngineError> {
+    let (mut answer, mut save) = (None, Vec::new());
+    let hear = |message| {
+        match message {
+            FromGuest::Saved { .. } => return answer.take(),
+            FromGuest::Answer(given) => answer = Some(given),
+            other => save.push(other),
+        }
+        None
+    };
+    let answer = converse(Guest::start(launcher, build, None)?, request, hear)?;
+    Ok((answer.map_err(EngineError::Refused)?, save))
 }
 
 /// Boots a guest, and stages its whole heap in `store`.

@@ -93,3 +93,33 @@ export function proxyHandler(value: unknown): object | undefined;
  */
 export function copyIterator<T>(iterator: object, open: (collection: object | undefined, yields: 0 | 1 | 2) => T): T;
 export function promiseState(value: unknown): ["pending" | "fulfilled" | "rejected", unknown] | undefined;
+
+/** The own properties after the first `skipped`, without running any code. Attributes are as in `portable/format.d.ts`, and an accessor's value is `[get, set]`. */
+export function ownProperties(
+  object: object,
+  skipped: number,
+): [keys: (string | symbol)[], attributes: string, values: any[], hasPrivateMembers: boolean];
+/** Whether an array has no hole, and no element that is an accessor or is restricted. */
+export function hasPlainElements(array: object, length: number): boolean;
+
+export interface MemberPlace {
+  isStatic: boolean;
+  key: string | ["Symbol", string];
+  slot: "value" | "get" | "set";
+}
+export interface Member {
+  ending: string;
+  isComputed: boolean;
+  place: MemberPlace;
+}
+/** How to make a function again from its script: see `Definition` in `cellkeep-transform`. */
+export function defineFunction(
+  script: string,
+):
+  | { kind: string; source: string; variable: string | null; members: Member[]; isRedacted: boolean }
+  | { obstacle: string };
+/** Until this is called, nothing counts as a secret. These values do too, and those of secret-like entries. */
+export function startRedacting(values: string[], environment: [string, string][]): void;
+export function isSecretName(name: string): boolean;
+/** The start and end of each secret in a text, if it has any. */
+export function findSecrets(text: string): number[] | undefined;

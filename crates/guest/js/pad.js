@@ -22,6 +22,8 @@ function refill(set, names) {
 }
 
 const noteBuiltIns = () => refill(builtIns, getOwnPropertyNames(globalThis));
+/** @param {string} name */
+const isBuiltIn = (name) => builtIns.has(name);
 
 /**
  * @param {string} name
@@ -70,4 +72,4 @@ function forget(...names) {
   for (const name of names) delete variables[name];
 }
 
-module.exports = { assignNewName, define, defineLive, expect, forget, noteBuiltIns, variables };
+module.exports = { assignNewName, define, defineLive, expect, forget, isBuiltIn, noteBuiltIns, variables };

@@ -30,7 +30,13 @@ function vars() {
 }
 
 /** @type {Record<string, ((input: any) => unknown) | undefined>} A handler may return a promise that needs no operation. */
-const handlers = { nothing() {}, vars, forget: (names) => pad.forget(...names) };
+const handlers = {
+  nothing() {},
+  vars,
+  forget: (names) => pad.forget(...names),
+  export: (input) => require("./portable/export.js").exportVariables(input),
+  import: (input) => require("./portable/import.js").importVariables(input),
+};
 
 /** @type {[boolean, string] | undefined} */
 let answer;

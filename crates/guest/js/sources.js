@@ -42,11 +42,13 @@ const sourceOf = (cell) => sources.get(cell);
 /** What the transform added to a function: see `INSERTION_START` in `cellkeep-transform`. An arrow may end inside it. */
 const INSERTION = /\v\f[^]*?(?:\f\v|$)/g;
 const nativeToString = Function.prototype.toString;
+/** @type {(value: Function) => string} A function's text as the engine has it, with those insertions. */
+const scriptOf = Function.prototype.call.bind(nativeToString);
 
 defineHidden(Function.prototype, {
   toString() {
-    return nativeToString.call(this).replace(INSERTION, "");
+    return scriptOf(this).replace(INSERTION, "");
   },
 });
 
-module.exports = { fileOf, remember, sourceOf };
+module.exports = { fileOf, remember, scriptOf, sourceOf };

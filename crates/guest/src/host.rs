@@ -15,7 +15,7 @@ use crate::natives::NATIVES;
 use crate::ops::Op;
 use crate::orders::Orders;
 use crate::quickjs::{Callbacks, JsResult, Native, Realm, Value};
-use crate::tasks::{Cause, Tasks};
+use crate::tasks::{Cause, NO_CELL, Tasks};
 use crate::{Access, HandleId, OpContext, OpError, OpResult, OpTable, OpValue, Ops};
 
 pub(crate) type Completion = (HandleId, OpResult<OpValue>);
@@ -130,7 +130,9 @@ impl Host {
 
     fn admit(&self, op: &Op) -> OpResult<()> {
         let mut link = self.link.borrow_mut();
-        match (op.access, self.effects.get()) {
+        // What a request has left behind, such as a callback, belongs to no cell.
+        let effects = if self.tasks.current() == NO_CELL { Effects::Refused } else { self.effects.get() };
+        match (op.access, effects) {
             (Access::Pure, _) => {}
             (Access::Effect, Effects::Refused) => {
                 return Err(OpError::new(format_args!("{} is not allowed here", op.name)));

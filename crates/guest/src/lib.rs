@@ -10,6 +10,7 @@ mod modules;
 mod natives;
 mod ops;
 mod orders;
+mod portable;
 #[expect(unsafe_code, reason = "this wraps a C library")]
 mod quickjs;
 mod scripts;

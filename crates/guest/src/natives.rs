@@ -11,8 +11,8 @@ use cellkeep_protocol::{CellNumber, Nonce, Stream};
 use crate::handles::Kind;
 use crate::host::Host;
 use crate::quickjs::{JsResult, Native, PromiseState, Value};
-use crate::tasks::Cause;
-use crate::{HandleId, OpError, compile, modules, scripts};
+use crate::tasks::{Cause, NO_CELL};
+use crate::{HandleId, OpError, compile, modules, portable, scripts};
 
 type NativeFunction = fn(&Host, Arguments<'_>) -> JsResult<Value>;
 
@@ -45,6 +45,12 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("proxyHandler", |host, args| host.realm.proxy_handler(&args[0])),
     ("copyIterator", |host, args| host.realm.copy_iterator(&args[0], &args[1])),
     ("promiseState", promise_state),
+    ("ownProperties", portable::own_properties),
+    ("hasPlainElements", portable::has_plain_elements),
+    ("defineFunction", portable::define_function),
+    ("startRedacting", portable::start_redacting),
+    ("isSecretName", portable::is_secret_name),
+    ("findSecrets", portable::find_secrets),
 ];
 
 /// A native's arguments. Missing ones are `undefined`.
@@ -132,6 +138,9 @@ fn print(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
 
 fn start_timer(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     host.ensure_live()?;
+    if host.tasks.current() == NO_CELL {
+        return Err(host.realm.throw_error(OpError::new("a timer is not allowed here")));
+    }
     let (delay_ms, repeats) = (args.number(0) as u32, args.flag(1));
     let delay = Duration::from_millis(delay_ms.into());
     let description = format!("{} of {delay_ms} ms", if repeats { "interval" } else { "timer" });

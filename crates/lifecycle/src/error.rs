@@ -1,8 +1,10 @@
 use std::io;
+use std::path::{Path, PathBuf};
 
 use cellkeep_disk::LogError;
 use cellkeep_engine::EngineError;
 use cellkeep_protocol::ProtocolError;
+use cellkeep_snapshot::SnapshotError;
 use cellkeep_spool::SpoolError;
 
 use crate::{JobError, PadName};
@@ -19,6 +21,14 @@ pub enum ClientError {
     /// A job's output could not be read.
     #[error(transparent)]
     Output(#[from] SpoolError),
+    /// A portable snapshot could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Snapshot {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: SnapshotError,
+    },
     /// The keeper would not, for the reason given.
     #[error("{0}")]
     Refused(String),
@@ -37,4 +47,11 @@ pub enum ClientError {
     /// The guests' library could not be changed.
     #[error(transparent)]
     Engine(#[from] EngineError),
+}
+
+impl ClientError {
+    /// Names the file in a snapshot's error, for `map_err`.
+    pub(crate) fn snapshot(path: &Path) -> impl FnOnce(SnapshotError) -> Self {
+        move |cause| Self::Snapshot { path: path.to_owned(), cause }
+    }
 }

@@ -9,6 +9,7 @@ mod pad;
 mod rendezvous;
 mod reservation;
 mod retry;
+mod settings;
 mod task;
 mod upkeep;
 mod wire;
@@ -26,5 +27,9 @@ pub use crate::pad::{
 };
 pub use crate::reservation::Reservation;
 pub use crate::retry::{AttemptReport, RetryEvent, RetryPolicy, Supervisor};
-pub use crate::task::{Artifact, ArtifactFolder, ArtifactStore, Attempt, DEFAULT_ENV_PREFIX, InvalidAttempt, Task};
+pub use crate::settings::SnapshotSettings;
+pub use crate::task::{
+    Artifact, ArtifactFolder, ArtifactStore, Attempt, AttemptEvent, AttemptEventKind, DEFAULT_ENV_PREFIX,
+    InvalidAttempt, Restoration, RestoreSource, Task,
+};
 pub use crate::upkeep::{Findings, Pruned};

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod alarm;
+mod ancestry;
 mod family;
 mod identity;
 mod orphans;

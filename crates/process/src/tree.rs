@@ -26,7 +26,7 @@ pub(crate) fn all_processes() -> impl Iterator<Item = Stat> {
 }
 
 /// The NUL-separated words of a file under `/proc`.
-fn words(process: ProcessId, file: &str) -> Vec<Vec<u8>> {
+pub(crate) fn words(process: ProcessId, file: &str) -> Vec<Vec<u8>> {
     let bytes = fs::read(format!("/proc/{}/{file}", process.pid)).unwrap_or_default();
     bytes.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect()
 }

@@ -2,6 +2,7 @@
 
 mod awaits;
 mod callees;
+mod definition;
 mod edits;
 mod imports;
 mod modules;
@@ -13,6 +14,7 @@ mod typed;
 
 use oxc::allocator::Allocator;
 
+pub use crate::definition::{Definition, FindSecrets, Form, Member, MemberKey, Obstacle};
 pub use crate::edits::{INSERTION_END, INSERTION_START};
 pub use crate::modules::{Interface, LocalExport, ModuleOptions, ModuleScript, Request, transform_module};
 pub use crate::positions::{Location, SourceMap};

@@ -15,7 +15,7 @@ use crate::imports::Import;
 use crate::strip::{Stripped, check, parse};
 use crate::{Names, SyntaxError};
 
-const PAD: &str = "__pad";
+pub(crate) const PAD: &str = "__pad";
 pub(crate) const RUNTIME: &str = "__runtime";
 
 /// Free names that keep their meaning: constants, and two that are more than a lookup.

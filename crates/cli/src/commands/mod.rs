@@ -6,6 +6,7 @@ mod history;
 mod jobs;
 mod pads;
 mod retry;
+mod snapshots;
 mod upkeep;
 mod variables;
 
@@ -25,6 +26,10 @@ pub(crate) enum Command {
     History(history::History),
     Rewind(history::Rewind),
     Fork(history::Fork),
+    Export(snapshots::Export),
+    Import(snapshots::Import),
+    Upgrade(snapshots::Upgrade),
+    Attempts(snapshots::Attempts),
     Status(pads::Status),
     Stop(pads::Stop),
     Ls(pads::Ls),
@@ -46,6 +51,10 @@ impl Command {
             Self::Vars(command) => command.run(),
             Self::Forget(command) => command.run(),
             Self::Rewind(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Import(command) => command.run(),
+            Self::Upgrade(command) => command.run(),
+            Self::Attempts(command) => command.run(),
             Self::Status(command) => command.run(),
             Self::Stop(command) => command.run(),
             Self::Ls(command) => command.run(),

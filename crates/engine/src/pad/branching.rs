@@ -19,6 +19,18 @@ impl Pad {
         if self.is_stopping {
             return Err(EngineError::Stopped);
         }
+        self.ensure_idle()?;
+        let (state, checkpoint) = self.state_after(cell)?;
+        let ended = self.handles.clone();
+        self.end_guest();
+        self.journal.head.failed_wakes = 0;
+        self.journal.store.stage_checkpoint(checkpoint);
+        let committed = self.journal.commit_state(state, None);
+        self.live_cell = self.journal.head.state.cell;
+        Ok(committed.map(|()| ended)?)
+    }
+
+    pub(super) fn ensure_idle(&self) -> Result<(), EngineError> {
         if self.is_busy() {
             let what = self
                 .unsettled_cells()
@@ -26,15 +38,7 @@ impl Pad {
                 .map_or("the pad is busy".into(), |cell| format!("cell {cell} is running"));
             return Err(EngineError::Refused(format!("{what}; wait for it or cancel it first")));
         }
-        let (state, checkpoint) = self.state_after(cell)?;
-        let ended = self.handles.clone();
-        self.end_guest();
-        let before = std::mem::replace(&mut self.journal.head.state, state);
-        self.journal.head.failed_wakes = 0;
-        self.journal.store.stage_checkpoint(checkpoint);
-        let committed = self.journal.with_head().commit(None).inspect_err(|_| self.journal.head.state = before);
-        self.live_cell = self.journal.head.state.cell;
-        Ok(committed.map(|()| ended)?)
+        Ok(())
     }
 
     /// Makes a pad in `target` with the state after that cell, or else the last that was saved, and

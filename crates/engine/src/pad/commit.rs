@@ -109,14 +109,9 @@ impl Pad {
     }
 
     fn commit_heap(&mut self, label: Option<CellNumber>) -> Result<(), LogError> {
-        let state = self.live_state();
-        let before = std::mem::replace(&mut self.journal.head.state, state);
-        let committed = self.journal.with_head().commit(label.map(|cell| cell.0));
-        match committed {
-            Ok(()) => self.arrivals_are_durable = true,
-            Err(_) => self.journal.head.state = before,
-        }
-        committed
+        self.journal.commit_state(self.live_state(), label.map(|cell| cell.0))?;
+        self.arrivals_are_durable = true;
+        Ok(())
     }
 
     /// Gives an outcome to a cell that changed nothing, because it never ran.

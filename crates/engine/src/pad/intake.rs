@@ -59,6 +59,10 @@ impl Pad {
         if self.is_stopping {
             return Err(EngineError::Stopped);
         }
+        self.ensure_whole()
+    }
+
+    pub(crate) fn ensure_whole(&self) -> Result<(), EngineError> {
         let Some(damage) = self.journal.store.damage() else { return Ok(()) };
         let state = &self.journal.head.state;
         Err(EngineError::Damaged(format!(
@@ -134,7 +138,7 @@ impl Pad {
         }
         let current = self.launcher.current();
         if state.guest != current && self.journal.head.told_of_guest.replace(current.clone()) != Some(current) {
-            self.notify("this pad runs on an older guest than this release's, with all of its state".into());
+            self.notify("this pad runs on an older guest than this release's, with all of its state; `cellkeep upgrade` moves it".into());
         }
         Ok(guest)
     }

@@ -9,6 +9,7 @@ mod hearing;
 mod intake;
 mod recovery;
 mod retention;
+pub(crate) mod upgrade;
 mod wait;
 
 use std::collections::{HashMap, VecDeque};

@@ -97,17 +97,11 @@ impl Realm {
 
     /// As `Object.keys`.
     fn keys(self, object: &Value) -> JsResult<Vec<String>> {
-        let (mut table, mut count) = (std::ptr::null_mut(), 0);
-        let flags = (qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY) as i32;
-        // SAFETY: on success the table has `count` entries, and it is freed once.
-        unsafe {
-            if qjs::JS_GetOwnPropertyNames(self.context(), &mut table, &mut count, object.raw, flags) < 0 {
-                return Err(Thrown);
-            }
-            let name = |index| Value::from_result(self, qjs::JS_AtomToString(self.context(), (*table.add(index)).atom));
-            let names = (0..count as usize).map(|index| self.text(&name(index)?)).collect();
-            qjs::JS_FreePropertyEnum(self.context(), table, count);
-            names
-        }
+        // SAFETY: the table's atoms are live while it is lent.
+        let name = |key: &qjs::JSPropertyEnum| unsafe {
+            Value::from_result(self, qjs::JS_AtomToString(self.context(), key.atom))
+        };
+        let flags = qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY;
+        self.with_keys(object, flags, |keys| keys.iter().map(|key| self.text(&name(key)?)).collect())
     }
 }

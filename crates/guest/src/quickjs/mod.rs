@@ -7,6 +7,7 @@ mod callbacks;
 mod convert;
 mod pad;
 mod peek;
+mod properties;
 mod value;
 
 use std::ffi::CString;
@@ -18,6 +19,7 @@ use cellkeep_protocol::Start;
 use rquickjs::qjs;
 
 pub(crate) use self::callbacks::{Callbacks, Native};
+pub(crate) use self::properties::{Content, Property};
 pub(crate) use self::value::{JsResult, PromiseState, Thrown, Value};
 use crate::heap::{ChangeTracker, MALLOC_FUNCTIONS, ROOTS};
 

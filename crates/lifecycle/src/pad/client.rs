@@ -13,6 +13,7 @@ use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Piece};
 use serde::de::DeserializeOwned;
 
+use super::portable::PortableCall;
 use super::relay::Loan;
 use super::{Call, CellEvent, Delivery, Forked, KIND, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::rendezvous::{Found, Seat};
@@ -64,15 +65,6 @@ impl PadClient {
     pub fn for_attempt(home: Home, attempt: Attempt) -> Self {
         let name = attempt.task().pad_name();
         Self { attempt: Some(attempt), ..Self::new(home, name) }
-    }
-
-    /// Ends the attempt that this client was made for, if any: cancels its cells, brings its snapshot up
-    /// to date, and returns when the pad's processes have gone. A worker need not have used its pad.
-    pub fn end_attempt(&mut self) -> Result<(), ClientError> {
-        if self.attempt.is_none() || self.ensure_exists().is_err() {
-            return Ok(());
-        }
-        self.stop()
     }
 
     /// The pad's name.
@@ -163,12 +155,20 @@ impl PadClient {
     /// The pad's processes. This starts nothing.
     pub fn status(&mut self) -> Result<PadStatus, ClientError> {
         self.ensure_exists()?;
+        let old_guest = self.has_old_guest();
         if let Some(status) = self.ask_if_awake(Call::Status)? {
-            return Ok(status);
+            return Ok(PadStatus { old_guest, ..status });
         }
         let cell = PadSummary::read(Arc::new(RealDisk), &self.home.pad(&self.name))?.last_cell;
         let cell = Some(cell).filter(|cell| cell.0 > 0);
-        Ok(PadStatus { state: PadState::Asleep, cell, keeper_pid: None, guest_pid: None, handles: Vec::new() })
+        Ok(PadStatus {
+            state: PadState::Asleep,
+            cell,
+            keeper_pid: None,
+            guest_pid: None,
+            handles: Vec::new(),
+            old_guest,
+        })
     }
 
     /// Puts the pad to sleep now, cancelling its cells, and returns when its processes have gone.
@@ -218,7 +218,7 @@ impl PadClient {
         }
     }
 
-    fn ensure_exists(&self) -> Result<(), ClientError> {
+    pub(super) fn ensure_exists(&self) -> Result<(), ClientError> {
         if self.home.pad(&self.name).exists() { Ok(()) } else { Err(ClientError::NoSuchPad(self.name.clone())) }
     }
 
@@ -226,7 +226,7 @@ impl PadClient {
         Ok(Seat::new(&self.home, KIND, self.name.as_str()).map_err(LogError::at(self.home.root()))?)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, call: Call) -> Result<T, ClientError> {
+    pub(super) fn ask<T: DeserializeOwned>(&mut self, call: Call) -> Result<T, ClientError> {
         self.call(call, &mut |_| Ok(()))
     }
 
@@ -236,16 +236,22 @@ impl PadClient {
             .connect()
             .and_then(|stream| stream.map(Connection::initiate).transpose())
             .map_err(unreachable)?;
-        self.exchange(&mut call, &mut |_| Ok(()))
+        let answer = self.exchange(&mut call, &mut |_| Ok(()));
+        // An attempt's other calls need a connection that began with its greeting.
+        self.connection.take_if(|_| self.attempt.is_some());
+        answer
     }
 
     fn call<T: DeserializeOwned>(&mut self, mut call: Call, on_event: Handler<'_>) -> Result<T, ClientError> {
         for _ in 0..MOST_SILENT_KEEPERS {
             if self.connection.is_none() {
-                if !matches!(call, Call::Exec { .. }) {
+                if !matches!(call, Call::Exec { .. } | Call::Portable(PortableCall::Import { .. })) {
                     self.ensure_exists()?;
                 }
                 (self.connection, self.loan) = (Some(self.connect()?), None);
+                if let Some(mut greeting) = self.greeting()? {
+                    self.exchange::<()>(&mut greeting, &mut |_| Ok(()))?;
+                }
             }
             if let (Call::Exec { loan, .. }, Some(tools)) = (&mut call, &self.tools) {
                 if self.loan.is_none() {

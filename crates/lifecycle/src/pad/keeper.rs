@@ -27,8 +27,9 @@ const IDLE_FACTOR_WITH_HANDLES: u32 = 30;
 const FAREWELL: Duration = Duration::from_secs(2);
 
 pub(super) struct Keeper {
-    home: Home,
-    name: PadName,
+    pub(super) home: Home,
+    pub(super) name: PadName,
+    pub(super) duties: super::portable::Duties,
     seat: Seat,
     pub(super) release: u64,
     pub(super) loans: super::relay::Loans,
@@ -73,6 +74,7 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
         seat: Seat::new(&home, KIND, name.as_str())?,
         release: home.executables.release(),
         loans: Default::default(),
+        duties: super::portable::Duties::new(home.pad(&name)),
         home,
         name,
         engine: Mutex::new(None),
@@ -112,6 +114,7 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
     keeper.all_served.wait_while_for(&mut keeper.attendance.lock(), |attendance| attendance.calls > 0, FAREWELL);
     // One of those calls may have opened the engine only now.
     let _ = keeper.open_engine().map(|engine| engine.stop());
+    keeper.open_engine().inspect(|engine| keeper.duties.flush(engine));
     keeper.seat.vacate(claim);
     Ok(())
 }
@@ -159,7 +162,11 @@ impl Keeper {
         if !folder.exists() {
             guests.create_pad(&folder)?;
         }
-        let engine = Engine::open(Arc::new(RealDisk), &folder, Arc::new(guests))?;
+        let engine = Engine::open(
+            Arc::new(RealDisk),
+            &folder,
+            Arc::new(guests.with_environment(self.duties.guest_variables())),
+        )?;
         engine.serve_jobs(Arc::new(super::jobs::CellJobs(self.home.clone())));
         engine.set_retention(retention_from_environment(engine.retention())?);
         Ok(slot.insert(Arc::new(engine)).clone())

@@ -4,6 +4,7 @@ mod client;
 mod jobs;
 mod keeper;
 mod listing;
+mod portable;
 mod relay;
 mod serve;
 mod upkeep;
@@ -49,6 +50,7 @@ enum Call {
     /// From here on, the connection carries calls of the client's tools.
     Lend(relay::LoanId),
     Calls(Option<CellNumber>),
+    Portable(portable::PortableCall),
 }
 
 /// How a cell's result is waited for.
@@ -124,6 +126,9 @@ pub struct PadStatus {
     pub guest_pid: Option<u32>,
     /// What keeps it awake.
     pub handles: Vec<String>,
+    /// Whether it runs on another guest than this release's. The client fills this in.
+    #[serde(default)]
+    pub old_guest: bool,
 }
 
 /// What a rewind did.

@@ -1,6 +1,7 @@
 //! Answering one client's calls. Nothing that the client does or fails to do here reaches the engine.
 
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cellkeep_engine::{CellNumber, Engine, EngineError};
@@ -9,11 +10,12 @@ use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Replay};
 
 use super::keeper::Keeper;
+use super::portable::PortableCall;
 use super::{Call, Delivery, Forked, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::ClientError;
 use crate::wire::{Connection, Reply};
 
-pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), ProtocolError> {
+pub(super) fn connection(keeper: &Arc<Keeper>, stream: UnixStream) -> Result<(), ProtocolError> {
     let mut client = Connection::accept(stream);
     loop {
         let call = match client.receive() {
@@ -24,7 +26,9 @@ pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), Prot
             Ok(Call::Lend(loan)) => return keeper.loans.hold(loan, client),
             call => call?,
         };
-        let Some(_visit) = keeper.visit(!matches!(call, Call::Status)) else { return Ok(()) };
+        let Some(_visit) = keeper.visit(!matches!(call, Call::Status | Call::Portable(PortableCall::Join(_)))) else {
+            return Ok(());
+        };
         match answer(keeper, &mut client, call) {
             Ok(reply) => client.send(&reply)?,
             // Closing the connection sends the client on to the next keeper.
@@ -35,13 +39,14 @@ pub(super) fn connection(keeper: &Keeper, stream: UnixStream) -> Result<(), Prot
     }
 }
 
-fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply, ClientError> {
+fn answer(keeper: &Arc<Keeper>, client: &mut Connection, call: Call) -> Result<Reply, ClientError> {
     Ok(match call {
         Call::Exec { request, delivery, release, loan } => {
             if release != keeper.release && keeper.close_if_unused() {
                 return Err(EngineError::Stopped.into());
             }
             let engine = keeper.engine(true)?;
+            keeper.duties.prepare(&engine, &request.caller)?;
             // A loan to an earlier keeper is made again when the client comes back.
             let tools = loan.map(|loan| keeper.loans.get(loan).ok_or(EngineError::Stopped)).transpose()?;
             // A client that has gone does not stop its cell.
@@ -67,6 +72,7 @@ fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply,
         Call::Fork { new, at } => Reply::value(&Forked { cell: keeper.fork(&new, at)?, pad: new }),
         Call::Calls(cell) => Reply::value(&keeper.engine(false)?.calls(cell)?),
         Call::Lend(_) => unreachable!("a loan takes over its connection before any visit"),
+        Call::Portable(call) => keeper.answer_portable(call)?,
         Call::Status => {
             let activity = keeper.engine(false)?.activity();
             Reply::value(&PadStatus {
@@ -75,6 +81,7 @@ fn answer(keeper: &Keeper, client: &mut Connection, call: Call) -> Result<Reply,
                 keeper_pid: Some(std::process::id()),
                 guest_pid: activity.guest_pid,
                 handles: activity.handles,
+                old_guest: false,
             })
         }
         Call::Stop => {

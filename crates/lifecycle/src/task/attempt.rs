@@ -1,12 +1,15 @@
 //! The variables by which a supervisor tells a worker which attempt it is: written and read here, and nowhere else.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::io;
+use std::path::Path;
 
+use cellkeep_process::{KEEPER_NAME, ProcessId};
 use serde::{Deserialize, Serialize};
 
+use super::artifacts::Hint;
 use super::{Artifact, Task};
+use crate::job::REAPER_NAME;
 
 /// What stands before each variable's name, unless the supervisor chooses otherwise.
 pub const DEFAULT_ENV_PREFIX: &str = "CELLKEEP_";
@@ -26,27 +29,22 @@ pub struct InvalidAttempt {
     problem: String,
 }
 
-/// The snapshot that the supervisor found. It is checked again when it is read.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Hint {
-    pub(crate) path: PathBuf,
-    pub(crate) modified: Option<SystemTime>,
-}
-
 /// One run of a task's worker.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
     pub(crate) task: Task,
     pub(crate) number: u32,
     pub(crate) prefix: String,
-    pub(crate) hint: Option<Hint>,
+    pub(super) hint: Option<Hint>,
+    /// Whether this process lasts as long as the attempt does.
+    #[serde(skip)]
+    is_served_here: bool,
 }
 
 impl Attempt {
     /// The attempt of that number, from 0. `restore` is the task's [newest](super::ArtifactStore::newest) snapshot.
     pub fn new(task: Task, number: u32, prefix: &str, restore: Option<Artifact>) -> Self {
-        let hint = restore.map(|artifact| Hint { path: artifact.path, modified: Some(artifact.modified) });
-        Self { task, number, prefix: prefix.to_owned(), hint }
+        Self { task, number, prefix: prefix.to_owned(), hint: restore.map(Hint::from), is_served_here: false }
     }
 
     /// The attempt that this process belongs to, if a supervisor has set the variables behind `prefix`.
@@ -66,9 +64,15 @@ impl Attempt {
         // A bad hint must not keep the cell from running, so it is judged only when the snapshot is read.
         let hint = get(RESTORE).map(|path| Hint {
             path: std::path::absolute(&path).unwrap_or_else(|_| path.into()),
-            modified: get(RESTORE_MTIME).and_then(|text| parse_milliseconds(text.to_str()?)),
+            modified_ms: get(RESTORE_MTIME).map(|text| text.to_string_lossy().into_owned()),
         });
-        Ok(Some(Self { task, number, prefix: prefix.to_owned(), hint }))
+        Ok(Some(Self { task, number, prefix: prefix.to_owned(), hint, is_served_here: false }))
+    }
+
+    /// Says that this process is a server, and so is the worker itself if no process above it is.
+    #[must_use]
+    pub fn served_here(self) -> Self {
+        Self { is_served_here: true, ..self }
     }
 
     /// Its task.
@@ -90,17 +94,25 @@ impl Attempt {
             (ATTEMPT, Some(self.number.to_string().into())),
             (ARTIFACTS_ROOT, Some(self.task.artifacts_root().into())),
             (RESTORE, hint.map(|hint| hint.path.clone().into())),
-            (RESTORE_MTIME, hint.and_then(|hint| hint.modified).map(|time| format_milliseconds(time).into())),
+            (RESTORE_MTIME, hint.and_then(|hint| hint.modified_ms.clone()).map(OsString::from)),
         ];
         variables.into_iter().map(|(name, value)| (format!("{}{name}", self.prefix), value)).collect()
     }
-}
 
-fn format_milliseconds(time: SystemTime) -> String {
-    let microseconds = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros();
-    format!("{}.{:03}", microseconds / 1000, microseconds % 1000)
-}
+    /// The outermost process that was started for this attempt, of those that lead to this one.
+    pub(crate) fn worker(&self) -> io::Result<ProcessId> {
+        let this = ProcessId::of(std::process::id())?;
+        let marks = [(TASK_ID, self.task.id().to_string()), (ATTEMPT, self.number.to_string())];
+        let marks = marks.map(|(name, value)| format!("{}{name}={value}", self.prefix));
+        let above = || this.ancestors().take_while(|process| ![KEEPER_NAME, REAPER_NAME].contains(&&*process.name()));
+        // A script that exports the variables itself was not started with them.
+        let script = || above().next().filter(|_| !self.is_served_here);
+        Ok(above().take_while(|process| process.was_started_with(&marks)).last().or_else(script).unwrap_or(this))
+    }
 
-fn parse_milliseconds(text: &str) -> Option<SystemTime> {
-    SystemTime::UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(text.parse::<f64>().ok()? / 1000.0).ok()?)
+    /// What its guests carry, so that a supervisor can find orphans.
+    pub(crate) fn guest_variables(&self, worker: ProcessId) -> Vec<(String, String)> {
+        let variables = [("KIND", "scratchpad".into()), ("GUEST", "1".into()), ("PARENT_PID", worker.pid.to_string())];
+        variables.into_iter().map(|(name, value)| (format!("{}{name}", self.prefix), value)).collect()
+    }
 }

@@ -2,6 +2,9 @@
 
 mod artifacts;
 mod attempt;
+mod events;
+mod restore;
+mod steward;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,6 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::artifacts::{Artifact, ArtifactFolder, ArtifactStore};
 pub use self::attempt::{Attempt, DEFAULT_ENV_PREFIX, InvalidAttempt};
+pub(crate) use self::events::read_events;
+pub use self::events::{AttemptEvent, AttemptEventKind, Restoration, RestoreSource};
+pub(crate) use self::steward::Steward;
 use crate::{PadName, TaskId};
 
 /// A piece of work whose attempts share one pad.

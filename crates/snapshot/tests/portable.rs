@@ -1,0 +1,140 @@
+//! The file of a portable snapshot, and the rules of redaction.
+
+use std::path::Path;
+
+use cellkeep_disk::{Disk, SimulatedDisk};
+use cellkeep_snapshot::{Caps, Part, Redactor, SigningKey, Snapshot, SnapshotError, is_secret_name, secret_values};
+
+/// Each part is a name, what it needs, and the text in its body.
+fn snapshot(parts: &[(&str, &[&str], &str)]) -> Snapshot {
+    let part = |&(name, needs, text): &(&str, &[&str], &str)| Part {
+        name: name.into(),
+        needs: needs.iter().map(|&need| need.into()).collect(),
+        redacted: false,
+        body: serde_json::value::to_raw_value(&serde_json::json!({ "value": text })).unwrap(),
+    };
+    Snapshot { parts: parts.iter().map(part).collect(), ..Snapshot::default() }
+}
+
+fn sample() -> Snapshot {
+    snapshot(&[("a", &[], r#"first \" one\"#), ("b", &["a"], "second"), ("c", &[], "third")])
+}
+
+fn names(snapshot: &Snapshot) -> Vec<&str> {
+    snapshot.parts.iter().map(|part| part.name.as_str()).collect()
+}
+
+fn decode(text: &str, key: Option<&SigningKey>) -> Result<Snapshot, SnapshotError> {
+    Snapshot::decode(text, Caps::default(), key)
+}
+
+/// The text with one bit of that byte changed.
+fn flipped(text: &str, index: usize) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes[index] ^= 1;
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_power_cut_leaves_the_old_file_or_the_new_and_the_new_once_it_is_acknowledged() {
+    let (path, old, new) = (Path::new("/s.json"), snapshot(&[("old", &[], "")]), sample());
+    for cut in 0.. {
+        let disk = SimulatedDisk::new();
+        old.write(&disk, path, Caps::default(), None).unwrap();
+        disk.cut_power_at(disk.operations() + cut);
+        let is_acknowledged = new.write(&disk, path, Caps::default(), None).is_ok();
+        for seed in 0..40 {
+            let file = disk.restart(seed).open(path).unwrap();
+            let mut bytes = vec![0; file.size().unwrap() as usize];
+            file.read_at(&mut bytes, 0).unwrap();
+            let is = |snapshot: &Snapshot| bytes == snapshot.encode(None).as_bytes();
+            assert!(is(&new) || (is(&old) && !is_acknowledged), "cut {cut}, seed {seed}");
+        }
+        if is_acknowledged {
+            break;
+        }
+    }
+}
+
+#[test]
+fn damage_to_a_part_costs_only_it_and_what_needs_it() {
+    let text = sample().encode(None);
+    let start = text.find('\n').unwrap() + 1;
+    for index in start..start + text[start..].find(",\n").unwrap() {
+        let read = decode(&flipped(&text, index), None).unwrap();
+        assert_eq!(names(&read), ["c"], "byte {index}");
+        assert!(read.failed[0].reason.contains("damaged") && read.failed[1].reason.contains("shares objects with a"));
+    }
+}
+
+#[test]
+fn no_change_to_a_signed_file_passes_and_none_to_a_head() {
+    let key = SigningKey::new(b"key".into());
+    let text = sample().encode(Some(&key));
+    assert_eq!(names(&decode(&text, Some(&key)).unwrap()), ["a", "b", "c"]);
+    assert!((0..text.len()).all(|index| decode(&flipped(&text, index), Some(&key)).is_err()));
+    assert!(matches!(decode(&text, Some(&SigningKey::new(b"other".into()))), Err(SnapshotError::Altered)));
+    assert!(matches!(decode(&sample().encode(None), Some(&key)), Err(SnapshotError::Unsigned)));
+    assert!(matches!(decode(&text.replace(r#""c""#, r#""d""#), None), Err(SnapshotError::Damaged)));
+    assert!(matches!(
+        decode(&text.replace(r#""version":1"#, r#""version":2"#), None),
+        Err(SnapshotError::LaterVersion(2))
+    ));
+}
+
+#[test]
+fn a_file_may_be_indented_and_saved_with_a_byte_order_mark_and_crlf() {
+    let key = SigningKey::new(b"key".into());
+    let value: serde_json::Value = serde_json::from_str(&sample().encode(Some(&key))).unwrap();
+    let saved = format!("\u{feff}{value:#}").replace('\n', "\r\n");
+    assert_eq!(names(&decode(&saved, Some(&key)).unwrap()), ["a", "b", "c"]);
+}
+
+#[test]
+fn whatever_fits_a_cap_is_read_under_it() {
+    let key = SigningKey::new(b"key".into());
+    for file_bytes in 700..2200 {
+        let caps = Caps { file_bytes, ..Caps::default() };
+        let mut fitted =
+            snapshot(&[("small", &[], ""), ("large", &[], &"x".repeat(900)), ("medium", &[], &"x".repeat(400))]);
+        fitted.fit(caps);
+        let text = Snapshot::read_text(fitted.encode(Some(&key)).as_bytes(), caps).unwrap();
+        let read = Snapshot::decode(&text, caps, Some(&key)).unwrap();
+        assert!([&["small"][..], &["small", "medium"], &["small", "large", "medium"]].contains(&&names(&read)[..]));
+        assert_eq!(read.parts.len() + read.failed.len(), 3);
+    }
+}
+
+#[test]
+fn names_are_judged_by_whole_words() {
+    let secret = "apiKey APIKey api_key_2 x-api-key apiKeys password dbPasswordHash token GITHUB_TOKEN clientSecret \
+                  Authorization credentials AWS_SECRET_ACCESS_KEY MAPS_KEY SMTP_PASS";
+    let plain = "key keys tokens max_tokens tokenCount tokenizer nextPageToken author sortKey publicKey PUBLIC_KEY \
+                 monkey secretary PWD OLDPWD firstPass SSH_AUTH_SOCK";
+    assert_eq!(Vec::from_iter(secret.split(' ').filter(|name| !is_secret_name(name))), [""; 0]);
+    assert_eq!(Vec::from_iter(plain.split(' ').filter(|name| is_secret_name(name))), [""; 0]);
+}
+
+#[test]
+fn only_the_secret_part_of_a_text_is_found() {
+    let environment = [("MY_TOKEN", "from-env"), ("USE_AUTH", "true"), ("EDITOR", "some-editor")];
+    let redactor = Redactor::new(secret_values(environment.map(|(name, value)| (name.as_bytes(), value.as_bytes()))));
+    let filler = "a1B2".repeat(9);
+    let key = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE KEY-----")).join("\nabc\n");
+    let cases = [
+        ("", "from-env", " is true in some-editor"),
+        ("x=", &format!("sk-ant-{filler}"), ";"),
+        ("é ", &format!("ghp_{filler}"), ""),
+        ("", &format!("AKIA{}", "A2".repeat(8)), ","),
+        ("", &format!("eyJ{filler}.eyJ{filler}.{filler}"), " "),
+        ("before\n", &key, "\nafter"),
+        ("redis://:", "p@ss-from-env", "@host:1/a@b"),
+        ("https://host/?a=1&access_token=", "abc", "&b=2"),
+        ("Authorization: Basic ", "YTpi", "\n"),
+        (&format!("task-{filler} https://host:80/@a ssh://git@host the bearer of news"), "", ""),
+    ];
+    for (before, secret, after) in cases {
+        let text = [before, secret, after].concat();
+        assert_eq!(Vec::from_iter(redactor.find(&text).into_iter().map(|range| &text[range])).concat(), secret);
+    }
+}
