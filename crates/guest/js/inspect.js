@@ -162,8 +162,9 @@ class Printer {
     if (compact === true || text.length <= 16 || text.length <= breakLength - this.indent - 4) {
       return this.style(quote(text), "string") + rest;
     }
-    const lines = text.split(/(?<=\n)/).map((line) => this.style(quote(line), "string"));
-    return lines.join(this.indented(" +\n  ")) + rest;
+    const lines = text.split("\n").map((line, at, all) => (at < all.length - 1 ? `${line}\n` : line));
+    const quoted = lines.filter(Boolean).map((line) => this.style(quote(line), "string"));
+    return quoted.join(this.indented(" +\n  ")) + rest;
   }
 
   /** @param {object} proxy */
