@@ -21,6 +21,9 @@ const isNumber = (value) => typeof value === "number" || typeof value === "bigin
  */
 function inColumns(entries, endsWithNote, alignRight, room, compact) {
   const items = endsWithNote ? entries.slice(0, -1) : entries;
+  // Measuring is slow, and the start of an item is enough to tell that it takes half a line.
+  const isWide = (/** @type {string} */ item) => item.length * 2 > room && displayWidth(item.slice(0, room)) * 2 > room;
+  if (items.some(isWide)) return entries;
   const widths = items.map(displayWidth);
   const widest = widths.reduce((most, width) => Math.max(most, width), 0);
   const total = widths.reduce((sum, width) => sum + width + GAP, 0);

@@ -77,6 +77,7 @@ for (const body of [
   () => Readable.from([null]).toArray(),
   () => new PassThrough().write(1),
   () => json(Readable.from(['{"a"', ":1}"])),
+  () => text({ [Symbol.asyncIterator]: () => ({ next: async () => ({ done: true }), return: async () => (console.log("closed early"), {}) }) } as any),
   () => buffer(Readable.from(Buffer.from("hi"))),
   () => text(compose(doubled, upper()).end("x")),
   () => text(Duplex.from(doubled).end("y")),
