@@ -7,8 +7,20 @@ use std::process::Command;
 use serde_json::Value;
 
 /// Each crate may depend only on those before it.
-const LAYERS: [&str; 11] =
-    ["process", "protocol", "transform", "disk", "spool", "snapshot", "guest", "stdlib", "engine", "lifecycle", "cli"];
+const LAYERS: [&str; 12] = [
+    "faults",
+    "process",
+    "protocol",
+    "transform",
+    "disk",
+    "spool",
+    "snapshot",
+    "guest",
+    "stdlib",
+    "engine",
+    "lifecycle",
+    "cli",
+];
 
 /// The crates that may bring in QuickJS or oxc.
 const KNOW_JAVASCRIPT: [&str; 4] = ["transform", "guest", "stdlib", "cli"];

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, OnceLock};
 
 use cellkeep_disk::LogError;
+use cellkeep_faults::Point;
 use cellkeep_protocol::paging::{self, CHUNK_BYTES};
 use cellkeep_protocol::{Control, Start, StreamTransport, ToGuest, Transport};
 use cellkeep_snapshot::{Checkpoint, CheckpointStore, ChunkReader};
@@ -65,6 +66,7 @@ impl Guest {
     ) -> Result<Self, EngineError> {
         let tree_mark = format!("{:x}-{:016x}", std::process::id(), fastrand::u64(..));
         let GuestConnection { messages, paging, control, process } = launcher.launch(build, &tree_mark)?;
+        Point::GuestLaunched.reach();
         control.set_nonblocking(true)?;
         let mut guest = Self {
             readiness: Arc::new(messages.try_clone()?.into()),
@@ -112,6 +114,7 @@ fn serve_pages(mut socket: &UnixStream, pager: &Pager) -> io::Result<()> {
     loop {
         let mut request = [0; 8];
         socket.read_exact(&mut request)?;
+        Point::ChunksAsked.reach();
         let mut sent = Ok(());
         let mut send = |chunk: u32, bytes: &[u8]| {
             if sent.is_ok() {

@@ -59,7 +59,10 @@ pub fn launch_executable(mut command: Command, tree_mark: &str) -> io::Result<Gu
         [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
     let own: Vec<_> =
         command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
-    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME")).envs(own);
+    command
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME" || cellkeep_faults::is_variable(name)))
+        .envs(own);
     let (complaints, for_complaints) = UnixStream::pair()?;
     complaints.set_nonblocking(true)?;
     command.env(TREE_VARIABLE, tree_mark).stdin(Stdio::null()).stdout(Stdio::null());

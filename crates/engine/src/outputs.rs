@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cellkeep_faults::Point;
 use cellkeep_protocol::CellNumber;
 use cellkeep_spool::{Channel, Spool, SpoolError, Stream};
 
@@ -73,6 +74,7 @@ impl Outputs {
             }
             let extent = self.spool.published(Channel(cell.0));
             if extent.bytes > open.record.extent.bytes {
+                Point::OutputSynced.reach();
                 if Some(cell) != running {
                     journal.head.late_output.entry(cell).or_insert(open.record.extent.cursor);
                 }

@@ -1,5 +1,6 @@
 //! Deciding which received bytes are ready to be stored: whole lines, inside the quota.
 
+use cellkeep_faults::Bug;
 use memchr::memrchr;
 
 use crate::entries::character_start;
@@ -33,7 +34,8 @@ impl Framer {
     /// Takes the lines that `bytes` finish, as far as they fit in `room` bytes.
     pub(crate) fn receive<'a>(&mut self, bytes: &'a [u8], room: u64) -> Frame<'a> {
         let fitting = room.saturating_sub(self.unfinished.len() as u64).min(bytes.len() as u64) as usize;
-        let (fresh, rest) = bytes.split_at(memrchr(b'\n', &bytes[..fitting]).map_or(0, |newline| newline + 1));
+        let whole = memrchr(b'\n', &bytes[..fitting]).map_or(0, |newline| newline + 1);
+        let (fresh, rest) = bytes.split_at(if Bug::PublishHalfALine.is_planted() { fitting } else { whole });
         let held = if fresh.is_empty() { Vec::new() } else { std::mem::take(&mut self.unfinished) };
         let mut frame = Frame { held, fresh, continued: false, over_quota: fitting < bytes.len() };
         if !frame.over_quota {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cellkeep_disk::{Disk, Log, LogError, Position, TornTail};
+use cellkeep_faults::Bug;
 
 use crate::batch::BatchBuilder;
 use crate::framing::{Frame, Framer};
@@ -84,6 +85,7 @@ impl LogSpool {
 
 impl Spool for LogSpool {
     fn open_channel(&mut self, channel: Channel, published: Extent, quota_bytes: u64) {
+        let quota_bytes = if Bug::IgnoreQuota.is_planted() { u64::MAX } else { quota_bytes };
         let open = OpenChannel { framers: Default::default(), quota_bytes, framed: published, published, ended: false };
         self.channels.insert(channel, open);
     }
@@ -104,6 +106,9 @@ impl Spool for LogSpool {
 
     fn commit(&mut self) -> Result<(), SpoolError> {
         self.write_batch()?;
+        if Bug::PublishBeforeSync.is_planted() {
+            self.channels.values_mut().for_each(|open| open.published = open.framed);
+        }
         self.log.sync().map_err(|error| self.end_unpublished(error))?;
         self.channels.values_mut().for_each(|open| open.published = open.framed);
         Ok(())

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use cellkeep_faults::Bug;
+
 use super::segment::{FIRST_RECORD, Folder, Segment};
 use super::{Format, Position, Record};
 use crate::{Damage, Disk, LogError};
@@ -104,7 +106,7 @@ impl LogReader {
     pub fn part(&mut self, start: Position, length: usize, checksum: u32) -> Result<Vec<u8>, LogError> {
         let segment = self.segment(start.segment())?;
         let bytes = segment.read(start.offset(), length)?;
-        if bytes.len() == length && crc32fast::hash(&bytes) == checksum {
+        if bytes.len() == length && (crc32fast::hash(&bytes) == checksum || Bug::TrustDamagedBytes.is_planted()) {
             Ok(bytes)
         } else {
             Err(segment.damage(start.offset()))

@@ -4,6 +4,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use cellkeep_faults::Bug;
+
 use super::layout::RECORD_HEADER_BYTES;
 use super::recovery::{Tail, TornTail};
 use super::segment::{FIRST_RECORD, Folder, Segment};
@@ -168,7 +170,9 @@ impl OpenSegment {
     }
 
     fn sync_and_seal(&mut self) -> io::Result<()> {
-        self.segment.file.sync()?;
+        if !Bug::SkipSync.is_planted() {
+            self.segment.file.sync()?;
+        }
         (self.synced, self.chain, self.unsynced) = (self.end, 0, false);
         self.write(0, &[]).map(drop)
     }

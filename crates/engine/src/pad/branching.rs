@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cellkeep_disk::{Disk, LogError, make_folder_atomically};
+use cellkeep_faults::Point;
 use cellkeep_protocol::CellNumber;
 use cellkeep_snapshot::{Checkpoint, LogStore, StoreReader};
 
@@ -25,6 +26,7 @@ impl Pad {
         self.end_guest();
         self.journal.head.failed_wakes = 0;
         self.journal.store.stage_checkpoint(checkpoint);
+        Point::RewindStaged.reach();
         let committed = self.journal.commit_state(state, None);
         self.live_cell = self.journal.head.state.cell;
         Ok(committed.map(|()| ended)?)
@@ -55,6 +57,7 @@ impl Pad {
         let (cell, disk) = (state.cell, self.disk.clone());
         make_folder_atomically(&*disk, target, |draft| {
             self.share_files(&disk, draft)?;
+            Point::ForkLinked.reach();
             let mut journal = Journal::open(Box::new(LogStore::open(disk.clone(), &state_folder(draft))?), draft)?;
             journal.remove_cells(cell.0 + 1..u64::MAX)?;
             for later in journal.cells::<Printed>()?.into_iter().filter(|&printer| printer > cell) {

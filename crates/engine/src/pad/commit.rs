@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use cellkeep_disk::LogError;
+use cellkeep_faults::Point;
 use cellkeep_protocol::{CellError, CellNumber, Ending, ToGuest};
 
 use super::{Active, Pad, Phase, Stop, Work};
@@ -36,6 +37,7 @@ impl Pad {
     pub(super) fn commit(&mut self, handles: Vec<String>) {
         let running = self.active_cell();
         self.outputs.close_all(&mut self.journal, running);
+        Point::OutputClosed.reach();
         self.stop_cells_whose_output_failed();
         self.handles = handles;
         (self.has_news, self.is_saving) = (true, false);
@@ -62,6 +64,7 @@ impl Pad {
                         .is_ok()
                 }
             };
+        Point::CommitSynced.reach();
         self.refresh_heap_source();
         if let Some(guest) = &mut self.guest {
             guest.tell(&ToGuest::Confirm { committed });

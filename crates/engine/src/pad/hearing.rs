@@ -1,5 +1,6 @@
 //! What the guest says.
 
+use cellkeep_faults::{Bug, Point};
 use cellkeep_protocol::{Control, FromGuest, ProtocolError, StopReason, ToGuest, Transport};
 use cellkeep_spool::Stream;
 
@@ -107,7 +108,8 @@ impl Pad {
             (self.journal.head.tree_mark, self.arrivals_are_durable) = (mark, false);
         }
         let refusal = |error| format!("the cell may have no effects, because its start could not be recorded: {error}");
-        let answer = self.sync_arrivals().map_err(refusal);
+        let answer = if Bug::EffectBeforeSync.is_planted() { Ok(()) } else { self.sync_arrivals().map_err(refusal) };
+        Point::EffectAllowed.reach();
         if let Some(guest) = &mut self.guest {
             guest.tell(&ToGuest::Proceed(answer));
         }

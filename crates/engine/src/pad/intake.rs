@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use cellkeep_faults::Point;
 use cellkeep_protocol::{CellError, CellNumber, GuestRequest, Run, ToGuest};
 
 use super::deadlines::{FRESH_GUEST_PATIENCE, MAKE_WAY_AFTER, after};
@@ -42,6 +43,7 @@ impl Pad {
         } else {
             // A failure here is met again, and reported, before the cell's first effect or at its commit.
             let _ = self.journal.with_head().write_tables();
+            Point::CellArrived.reach();
             let run = Run { cell, code: arrival.code, caller, memory_bytes: limits.memory_bytes };
             self.queue.push_back(Work::Cell { run, timeout: limits.timeout });
         }

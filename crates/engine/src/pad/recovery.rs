@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use cellkeep_disk::Disk;
+use cellkeep_faults::Point;
 use cellkeep_protocol::{CellError, CellNumber};
 use cellkeep_snapshot::LogStore;
 use cellkeep_spool::LogSpool;
@@ -65,6 +66,7 @@ impl Pad {
         torn.into_iter()
             .flatten()
             .for_each(|tail| pad.notify(format!("{tail}; nothing that was acknowledged was in it")));
+        Point::LogsRecovered.reach();
         pad.settle_orphaned_cells()?;
         Ok(pad)
     }

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use cellkeep_faults::{Bug, Point};
 use cellkeep_protocol::Pages;
 use cellkeep_protocol::paging::CHUNK_BYTES;
 use rustix::mm::{Advice, madvise};
@@ -62,13 +63,15 @@ impl ChangeTracker {
             // SAFETY: the chunk is not absent, and no JavaScript runs during a save.
             for (index, page) in unsafe { chunks::pages(chunk) }.enumerate() {
                 hashes[index] = chunks::page_hash(page);
-                if hashes[index] != chunks::baseline(chunk)[index].load(Relaxed) {
+                let is_missed = Bug::MissTouchedPage.is_planted() && index + 1 == PAGES_IN_CHUNK;
+                if hashes[index] != chunks::baseline(chunk)[index].load(Relaxed) && !is_missed {
                     changed.mask |= 1 << index;
                     changed.bytes.extend_from_slice(page);
                 }
             }
             (changed.mask != 0).then(|| {
                 self.sent.push((chunk, hashes));
+                Point::SaveBegun.reach();
                 changed
             })
         })
@@ -80,6 +83,7 @@ impl ChangeTracker {
         if !committed {
             return Ok(());
         }
+        Point::CommitConfirmed.reach();
         self.released.clear();
         for (chunk, hashes) in &sent {
             chunks::baseline(*chunk).iter().zip(hashes).for_each(|(baseline, &hash)| baseline.store(hash, Relaxed));

@@ -15,6 +15,7 @@ use std::ffi::c_void;
 use std::io;
 use std::os::fd::OwnedFd;
 
+use cellkeep_faults::Point;
 use cellkeep_protocol::Start;
 use cellkeep_protocol::paging::CHUNK_BYTES;
 use rquickjs::qjs;
@@ -93,6 +94,7 @@ pub(crate) fn map(start: Start, pager: OwnedFd) -> io::Result<ChangeTracker> {
             madvise(chunk_address(FIRST_HUGE_CHUNK), (CHUNKS - FIRST_HUGE_CHUNK) * CHUNK_BYTES, Advice::LinuxHugepage);
     }
     fault::install(pager)?;
+    Point::HeapMapped.reach();
     if start == Start::Boot {
         chunks::open_empty(0..FIRST_ALLOCATED_CHUNK)?;
         // SAFETY: the header's chunks were just made writable.

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ffi::{CString, c_int, c_void};
 use std::marker::PhantomData;
 
+use cellkeep_faults::Bug;
 use rquickjs::qjs::{self, JSContext, JSValue};
 
 use super::{JsResult, Realm, Value};
@@ -53,9 +54,10 @@ impl Realm {
 }
 
 pub(super) fn install(realm: Realm) {
+    let opaque = if Bug::StrayPointer.is_planted() { Box::into_raw(Box::new(0u64)) } else { std::ptr::null_mut() };
     // SAFETY: the runtime is valid, and neither function uses the opaque pointer.
     unsafe {
-        qjs::JS_SetInterruptHandler(realm.runtime(), Some(interrupt), std::ptr::null_mut());
+        qjs::JS_SetInterruptHandler(realm.runtime(), Some(interrupt), opaque.cast());
         qjs::JS_SetHostPromiseRejectionTracker(realm.runtime(), Some(track_rejection), std::ptr::null_mut());
     }
 }

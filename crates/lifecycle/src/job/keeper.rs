@@ -8,6 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use cellkeep_disk::RealDisk;
+use cellkeep_faults::Point;
 use cellkeep_process::{Alarm, ProcessId};
 use cellkeep_protocol::Transport;
 use cellkeep_spool::{Extent, LogSpool, Spool};
@@ -75,6 +76,7 @@ impl Job {
         let (mut spool, _) = LogSpool::open(Arc::new(RealDisk), &folder.output()).map_err(|error| storing(&error))?;
         spool.open_channel(CHANNEL, Extent::default(), request.quota_bytes);
         let mut journal = Journal::create(folder, &manifest).map_err(|error| storing(&error))?;
+        Point::JobRecorded.reach();
 
         let (tree, pipes, exit) = Tree::launch(request, manifest.tree_mark).inspect_err(|error| {
             // The id is free again only if the command is known not to have run.
@@ -82,6 +84,7 @@ impl Job {
                 let _ = folder.remove();
             }
         })?;
+        Point::JobLaunched.reach();
         journal.record(EventKind::Start { worker: tree.worker, keeper }).map_err(|error| storing(&error))?;
         let desk = Arc::new(Desk::new(journal, takes_input.then_some(pipes.input)));
         Ok(Self { keeper, desk, tree, exit, pump: Pump { spool, pipes: pipes.output } })
@@ -129,6 +132,7 @@ impl Job {
             (None, _, Some(_)) => JobOutcome::new(JobState::Exited, exit),
             (None, _, None) => JobOutcome::new(JobState::Lost, None),
         };
+        Point::JobEnding.reach();
         desk.close(outcome, pump.spool.published(CHANNEL)).map_err(io::Error::other)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use cellkeep_faults::Point;
 use cellkeep_process::Alarm;
 use cellkeep_spool::{LogSpool, Spool, SpoolError, Stream};
 use rustix::buffer::spare_capacity;
@@ -95,6 +96,7 @@ fn store(
         }
         if spool.uncommitted_bytes() > 0 {
             spool.commit()?;
+            Point::JobPublished.reach();
             on_published();
         }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cellkeep_engine::{Engine, Exported, Secrets};
+use cellkeep_faults::Point;
 use parking_lot::Mutex;
 
 use super::events::{EventLog, Standing};
@@ -116,5 +117,6 @@ fn write(
 ) -> Result<(u64, Exported), ClientError> {
     let snapshot = engine.export(secrets, settings.caps)?;
     attempt.task.artifacts().write(attempt.number, &snapshot, settings)?;
+    Point::SnapshotFlushed.reach();
     Ok((snapshot.origin.commit, Exported::from(&snapshot)))
 }

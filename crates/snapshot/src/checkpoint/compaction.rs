@@ -5,6 +5,7 @@
 //! It is sound because later roots refer only to what this one needs and to what is written after it.
 
 use cellkeep_disk::{LogError, LogReader};
+use cellkeep_faults::{Bug, Point};
 
 use super::Checkpoint;
 use super::marking::Marker;
@@ -39,15 +40,19 @@ impl Compaction {
         marker.checkpoint(self.root.current)?;
         for (label, checkpoint) in marker.records(&self.root)? {
             let before = marker.bytes;
-            marker.checkpoint(checkpoint)?;
+            if !Bug::CompactHistory.is_planted() {
+                marker.checkpoint(checkpoint)?;
+            }
             label_bytes.push((label, marker.bytes - before));
         }
         self.pinned.iter().try_for_each(|pinned| marker.checkpoint(*pinned))?;
 
+        Point::CompactionMarked.reach();
         let mut live = marker.ranges();
         for segment in marker.log.segments()?.into_iter().filter(|&segment| segment < self.root_segment) {
             let Some(ranges) = live.remove(&segment) else {
                 marker.log.remove_segment(segment)?;
+                Point::SegmentRemoved.reach();
                 continue;
             };
             // Each range costs 16 bytes more in a packed file.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cellkeep_disk::{Damage, Disk, Log, LogError, LogReader, TornTail};
+use cellkeep_faults::Point;
 
 use super::blob::{BlobRef, BlobWriter};
 use super::chunk::Version;
@@ -193,6 +194,7 @@ impl LogStore {
             root.labels = root.labels.with(&mut self.reader, &mut self.blobs, &[(label, Some(checkpoint))])?;
         }
         self.write_root(root)?;
+        Point::CommitWritten.reach();
         self.sync()?;
         self.pins.retain(|pin| Arc::strong_count(pin) > 1);
         self.pins.push(Arc::new(self.durable.current));

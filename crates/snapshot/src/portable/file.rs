@@ -10,6 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cellkeep_disk::Disk;
+use cellkeep_faults::Point;
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -128,9 +129,11 @@ impl Snapshot {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let draft = path.with_file_name(format!(".cellkeep-{:016x}.tmp", RandomState::new().hash_one(path)));
         let file = disk.create(&draft)?;
-        let placed =
-            file.write_at(text.as_bytes(), 0).and_then(|()| file.sync()).and_then(|()| disk.rename(&draft, path));
+        let written = file.write_at(text.as_bytes(), 0);
+        Point::SnapshotWritten.reach();
+        let placed = written.and_then(|()| file.sync()).and_then(|()| disk.rename(&draft, path));
         placed.inspect_err(|_| drop(disk.remove(&draft)))?;
+        Point::SnapshotRenamed.reach();
         Ok(disk.sync_folder(folder)?)
     }
 
