@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cellkeep_guest::{Access, OpError, OpResult, OpTable, OpValue, record};
-use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver};
+use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver, TsconfigDiscovery, TsconfigOptions, TsconfigReferences};
 use serde::Deserialize;
 use url::{Position, Url};
 
@@ -81,12 +81,24 @@ impl Resolvers {
             Some(last) => (Path::new(&wanted[..=last]), format!(".{}", &wanted[last..])),
             None => (directory, wanted.to_owned()),
         };
-        resolver.resolve(directory, &wanted).or_else(|error| {
-            let source =
-                SOURCE_ENDINGS.iter().find_map(|(output, source)| Some([wanted.strip_suffix(output)?, source]));
-            source.and_then(|source| resolver.resolve(directory, &source.concat()).ok()).ok_or(error)
-        })
+        let attempt = |resolver: &Resolver| {
+            resolver.resolve(directory, &wanted).or_else(|error| {
+                let source = SOURCE_ENDINGS.iter().find_map(|(output, source)| Some([wanted.strip_suffix(output)?, source]));
+                source.and_then(|source| resolver.resolve(directory, &source.concat()).ok()).ok_or(error)
+            })
+        };
+        attempt(resolver).or_else(|error| with_tsconfig(resolver, directory).and_then(|aliased| attempt(&aliased).ok()).ok_or(error))
     }
+}
+
+/// A resolver that knows the `paths` and `baseUrl` of the project that `directory` is in.
+fn with_tsconfig(resolver: &Resolver, directory: &Path) -> Option<Resolver> {
+    if directory.iter().any(|part| part == "node_modules") {
+        return None;
+    }
+    let config_file = directory.ancestors().map(|folder| folder.join("tsconfig.json")).find(|file| file.is_file())?;
+    let tsconfig = TsconfigDiscovery::Manual(TsconfigOptions { config_file, references: TsconfigReferences::Auto });
+    Some(resolver.clone_with_options(ResolveOptions { tsconfig: Some(tsconfig), ..resolver.options().clone() }))
 }
 
 /// The path that a URL names, and its query and fragment.

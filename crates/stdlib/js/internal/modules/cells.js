@@ -9,6 +9,8 @@ const { CELL } = require("./resolve.js");
 
 /** @typedef {import("./exports.js").Binding} Binding */
 
+const CELL_FRAME = /\n {4}at (.* \()?cell \d+:.*/;
+
 /**
  * An object whose property `imported` follows a binding.
  * @param {string} imported
@@ -17,16 +19,23 @@ const { CELL } = require("./resolve.js");
 const holding = (imported, binding) => Object.defineProperty({}, imported, { get: binding.get });
 
 /** @type {typeof import("cellkeep:cells").runtime.bind} */
-const bind = (specifier, attributes, bindings) =>
-  refreshing(async () => {
-    const { module, target } = await graph.load({ specifier, attributes, referrer: CELL });
+async function bind(specifier, attributes, bindings) {
+  const statement = new Error();
+  try {
+    const { module, target } = await refreshing(() => graph.load({ specifier, attributes, referrer: CELL }));
     const found = bindings.map(([, imported]) => module.require(imported, specifier, CELL));
     bindings.forEach(([name, imported], index) => {
       if (found[index] === TYPE) return;
       const holder = imported === null ? module.namespace : holding(imported, found[index]);
       imports.bind(name, { specifier: target.origin, attributes, imported }, holder);
     });
-  });
+  } catch (error) {
+    // A stack ends at the last `await`, which would leave the cell's line out.
+    if (error instanceof Error && !CELL_FRAME.test(`${error.stack}`))
+      Reflect.set(error, "stack", `${error.stack}${CELL_FRAME.exec(`${statement.stack}`)?.[0] ?? ""}`);
+    throw error;
+  }
+}
 
 /** @param {import("cellkeep:imports").Origin} origin */
 async function loadOrigin({ specifier, attributes, imported }) {

@@ -7,18 +7,26 @@ const { Load, noteUse } = require("./files.js");
 const { CELL, directoryOf, resolve } = require("./resolve.js");
 
 /**
+ * @typedef {InstanceType<typeof Load>} FileLoad
  * @typedef {import("./resolve.js").Target} Target
  * @typedef {import("cellkeep:native").CompiledModule} Compiled
- * @typedef {{ load: Load, compiled: Compiled }} Prepared A file that has been compiled, and has not run.
+ * @typedef {{ load: FileLoad, compiled: Compiled }} Prepared A file that has been compiled, and has not run.
  */
 
 /** @type {Record<string, CommonJsModule | undefined>} `require.cache`, which programs may change. */
 const cache = Object.create(null);
 
-/** @type {Record<string, ((module: CommonJsModule, path: string) => void) | undefined>} What programs add to `require.extensions`. */
-const extensions = Object.create(null);
+/** @type {Record<string, ((instance: CommonJsModule, path: string) => void) | undefined>} What a program's own loader can fall back on. */
+const OWN_EXTENSIONS = {
+  ".js": (instance, path) => instance._compile(new Load(path).read(), path),
+  ".json": (instance, path) => void (instance.exports = parseJson(path, new Load(path).read())),
+  ".node": (_, path) => checkIsLoadable(path),
+};
 
-/** @type {WeakMap<object, Load>} */
+/** @type {typeof OWN_EXTENSIONS} `require.extensions`, which programs may change. */
+const extensions = Object.assign(Object.create(null), OWN_EXTENSIONS);
+
+/** @type {WeakMap<object, FileLoad>} */
 const loads = new WeakMap();
 
 const graph = () => require("./graph.js");
@@ -64,9 +72,9 @@ class CommonJsModule {
     const referrer = this.filename || CELL;
     const target = installingSync(() => resolveRequired(specifier, referrer));
     if (target.path.startsWith("node:")) return loadBuiltIn(target.path.slice("node:".length), referrer === CELL);
-    const module = loadFile(target, this);
-    noteUse(referrer, loads.get(module));
-    return module.exports;
+    const instance = loadFile(target, this);
+    noteUse(referrer, loads.get(instance));
+    return instance.exports;
   }
 
   /**
@@ -122,8 +130,8 @@ function installingSync(work) {
 
 /** @param {string} path */
 function cached(path) {
-  const module = cache[path];
-  return module && loads.get(module)?.isUsable() !== false ? module : undefined;
+  const instance = cache[path];
+  return instance && loads.get(instance)?.isUsable() !== false ? instance : undefined;
 }
 
 /**
@@ -135,32 +143,33 @@ function loadFile(target, parent, prepared) {
   const { path } = target;
   const known = cached(path);
   if (known) return known;
-  const module = new CommonJsModule(path, parent);
-  if (!prepared && graph().isEsModuleLoaded(path)) return requireEsModule(module, target);
+  const instance = new CommonJsModule(path, parent);
+  if (!prepared && graph().isEsModuleLoaded(path)) return requireEsModule(instance, target);
   const load = prepared?.load ?? new Load(path);
-  loads.set(module, load);
+  loads.set(instance, load);
   load.start();
-  cache[path] = module;
+  cache[path] = instance;
   try {
-    const custom = extensions[path.slice(path.lastIndexOf("."))];
-    if (custom) custom(module, path);
-    else if (path.endsWith(".json")) module.exports = parseJson(path, load.read());
-    else run(module, target, prepared ?? prepare(target, load));
+    const ending = path.slice(path.lastIndexOf("."));
+    const loader = extensions[ending];
+    if (loader && loader !== OWN_EXTENSIONS[ending]) loader(instance, path);
+    else if (ending === ".json") instance.exports = parseJson(path, load.read());
+    else run(instance, target, prepared ?? prepare(target, load));
   } catch (error) {
     if (load.state === "running") load.state = "failed";
     delete cache[path];
     throw error;
   }
   load.state = "done";
-  module.loaded = true;
+  instance.loaded = true;
   // A cell's own module lasts for ever, and would keep every old version.
-  if (parent?.filename !== CELL) parent?.children.push(module);
-  return module;
+  if (parent?.filename !== CELL) parent?.children.push(instance);
+  return instance;
 }
 
 /**
  * @param {Target} target
- * @param {Load} load
+ * @param {FileLoad} load
  * @returns {Prepared}
  */
 function prepare({ path, isEsModule }, load) {
@@ -169,41 +178,41 @@ function prepare({ path, isEsModule }, load) {
 }
 
 /**
- * @param {CommonJsModule} module
+ * @param {CommonJsModule} instance
  * @param {Target} target
  * @param {Prepared} prepared
  */
-function run(module, target, prepared) {
-  if (prepared.compiled.interface) return void requireEsModule(module, target, prepared);
+function run(instance, target, prepared) {
+  if (prepared.compiled.interface) return void requireEsModule(instance, target, prepared);
   const body = prepared.compiled.body(graph().runtimeFor(target));
-  body.call(module.exports, module.exports, requireFor(module), module, module.filename, module.path);
+  body.call(instance.exports, instance.exports, requireFor(instance), instance, instance.filename, instance.path);
 }
 
 /**
- * @param {CommonJsModule} module
+ * @param {CommonJsModule} instance
  * @param {Target} target
  * @param {Prepared} [prepared]
  */
-function requireEsModule(module, target, prepared) {
+function requireEsModule(instance, target, prepared) {
   // It has no exports to show until it has run, so a cycle must not find it here.
   delete cache[target.path];
   if (prepared) prepared.load.state = "new";
   const { exports, load } = graph().loadSync(target, installingSync, prepared);
-  module.exports = exports;
-  loads.set(module, load);
-  module.loaded = true;
-  return (cache[target.path] = module);
+  instance.exports = exports;
+  loads.set(instance, load);
+  instance.loaded = true;
+  return (cache[target.path] = instance);
 }
 
-/** @param {CommonJsModule} module */
-function requireFor(module) {
+/** @param {CommonJsModule} instance */
+function requireFor(instance) {
   /** @param {string} specifier */
   function require(specifier) {
-    return module.require(specifier);
+    return instance.require(specifier);
   }
   /** @type {(specifier: string, options?: { paths?: string[] }) => string} */
-  const resolve = (specifier, options) => resolveFilename(specifier, module, options);
-  resolve.paths = () => module.paths;
+  const resolve = (specifier, options) => resolveFilename(specifier, instance, options);
+  Object.assign(resolve, { paths: () => instance.paths });
   return Object.assign(require, { resolve, main: undefined, extensions, cache });
 }
 
@@ -227,8 +236,8 @@ function resolveFilename(specifier, parent, { paths = [] } = {}) {
   throw failure;
 }
 
-/** @param {CommonJsModule} module */
-const loadOf = (module) => loads.get(module);
+/** @param {CommonJsModule} instance */
+const loadOf = (instance) => loads.get(instance);
 
 module.exports = {
   CommonJsModule,

@@ -6,6 +6,7 @@ const { create, defineProperty } = Object;
 
 /**
  * @typedef {import("./exports.js").Binding} Binding
+ * @typedef {import("./exports.js").AnyModule} AnyModule
  * @typedef {{ request: number, imported: string | null }} Reexport
  */
 
@@ -16,7 +17,7 @@ class EsModule extends Module {
   #imports = create(null);
   /** @type {Generator | AsyncGenerator | undefined} */
   #steps;
-  /** @type {Map<string, Module[]> | undefined} */
+  /** @type {Map<string, AnyModule[]> | undefined} */
   #starred;
   /** @type {Promise<void> | undefined} While it, or a module below it, awaits. */
   #pending;
@@ -90,9 +91,9 @@ class EsModule extends Module {
   /** The modules that offer each name through `export *`, and whether all are known yet. */
   #offers() {
     if (this.#starred) return { offers: this.#starred, isWhole: true };
-    /** @type {Map<string, Module[]>} */
+    /** @type {Map<string, AnyModule[]>} */
     const offers = new Map();
-    const seen = new Set(/** @type {Module[]} */ ([this]));
+    const seen = new Set(/** @type {AnyModule[]} */ ([this]));
     let isWhole = true;
     /** @type {(module: EsModule, hiders: EsModule[]) => void} */
     const visit = (module, hiders) => {
@@ -113,7 +114,7 @@ class EsModule extends Module {
     return { offers, isWhole };
   }
 
-  /** @param {Module[]} dependencies One for each request. */
+  /** @param {AnyModule[]} dependencies One for each request. */
   link(dependencies) {
     this.dependencies = dependencies;
     this.#starred = undefined;

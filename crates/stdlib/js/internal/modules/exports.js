@@ -7,6 +7,8 @@ const { create, defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames, p
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
 /**
+ * @typedef {Module} AnyModule
+ *
  * @typedef {object} Binding
  * @property {() => unknown} get
  * @property {() => boolean} isSettled Whether its value can no longer change.
@@ -48,14 +50,14 @@ function namespaceOf(bindings) {
   return preventExtensions(namespace);
 }
 
-/** @abstract */
+/** What each kind of module has in common. */
 class Module {
   /** @type {object | undefined} */
   #namespace;
   /** @type {Binding} */
   #whole = { get: () => this.namespace, isSettled: () => this.load.state === "done" };
 
-  /** @param {import("./files.js").Load} load */
+  /** @param {import("./commonjs.js").FileLoad} load */
   constructor(load) {
     this.load = load;
     /** @type {Module[]} */
@@ -128,7 +130,7 @@ class ForeignModule extends Module {
   #run;
 
   /**
-   * @param {import("./files.js").Load} load
+   * @param {import("./commonjs.js").FileLoad} load
    * @param {() => unknown} run Gives `module.exports`.
    */
   constructor(load, run) {
@@ -147,6 +149,11 @@ class ForeignModule extends Module {
     this.#bindings = bindings.set("default", constant(exports));
     this.load.state = "done";
     return undefined;
+  }
+
+  /** A cycle may ask before it has run, and that answer must not last. */
+  get namespace() {
+    return this.#bindings ? super.namespace : namespaceOf(new Map());
   }
 
   names() {
@@ -175,7 +182,7 @@ class StandInModule extends Module {
   #exports;
 
   /**
-   * @param {import("./files.js").Load} load
+   * @param {import("./commonjs.js").FileLoad} load
    * @param {any} exports
    */
   constructor(load, exports) {

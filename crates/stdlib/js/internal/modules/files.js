@@ -102,12 +102,13 @@ const noteUse = (referrer, used) => newest.get(referrer)?.uses(used);
 
 /**
  * Runs a cell's `import` statement, during which caches do not answer with files that have changed.
- * @param {() => Promise<void>} work
+ * @template T
+ * @param {() => Promise<T>} work
  */
 async function refreshing(work) {
   const own = (statement = { cell: currentCell(), checked: new Set() });
   try {
-    await work();
+    return await work();
   } finally {
     if (statement === own) statement = undefined;
   }

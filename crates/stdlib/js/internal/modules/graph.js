@@ -13,7 +13,7 @@ const { Load, noteUse } = require("./files.js");
 const { CELL, directoryOf, resolve, urlOf } = require("./resolve.js");
 
 /**
- * @typedef {import("./exports.js").Module} Module
+ * @typedef {import("./exports.js").AnyModule} Module
  * @typedef {import("./resolve.js").Target} Target
  * @typedef {import("./commonjs.js").Prepared} Prepared
  */
@@ -97,7 +97,7 @@ function link(root, prepared) {
     return module;
   };
   const module = moduleFor(root, prepared);
-  /** @type {EsModule[]} */
+  /** @type {InstanceType<typeof EsModule>[]} */
   const linked = [];
   for (const each of modules.values()) {
     if (!(each instanceof EsModule) || each.load.state !== "new") continue;
