@@ -22,7 +22,9 @@ fn with_fake_npm() -> Sandbox {
     let folder = sandbox.root().join("bin");
     fs::create_dir(&folder).unwrap();
     symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/npm"), folder.join("npm")).unwrap();
-    sandbox.environment.insert("PATH".into(), format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()).into());
+    sandbox
+        .environment
+        .insert("PATH".into(), format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()).into());
     sandbox
 }
 

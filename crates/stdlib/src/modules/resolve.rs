@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use cellkeep_guest::{Access, OpError, OpResult, OpTable, OpValue, record};
-use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver, TsconfigDiscovery, TsconfigOptions, TsconfigReferences};
+use oxc_resolver::{
+    ModuleType, Resolution, ResolveError, ResolveOptions, Resolver, TsconfigDiscovery, TsconfigOptions,
+    TsconfigReferences,
+};
 use serde::Deserialize;
 use url::{Position, Url};
 
@@ -83,11 +86,13 @@ impl Resolvers {
         };
         let attempt = |resolver: &Resolver| {
             resolver.resolve(directory, &wanted).or_else(|error| {
-                let source = SOURCE_ENDINGS.iter().find_map(|(output, source)| Some([wanted.strip_suffix(output)?, source]));
+                let source =
+                    SOURCE_ENDINGS.iter().find_map(|(output, source)| Some([wanted.strip_suffix(output)?, source]));
                 source.and_then(|source| resolver.resolve(directory, &source.concat()).ok()).ok_or(error)
             })
         };
-        attempt(resolver).or_else(|error| with_tsconfig(resolver, directory).and_then(|aliased| attempt(&aliased).ok()).ok_or(error))
+        attempt(resolver)
+            .or_else(|error| with_tsconfig(resolver, directory).and_then(|aliased| attempt(&aliased).ok()).ok_or(error))
     }
 }
 

@@ -18,3 +18,7 @@ console.log(channels.unsubscribe("news", listener), channels.hasSubscribers("new
 console.log(tracing.traceSync(() => 1, {}), await tracing.tracePromise(async () => 2, {}));
 await tracing.tracePromise(() => Promise.reject("bad"), {}).catch(console.log);
 tracing.traceCallback((done: Function) => done(null, 3), 0, {}, undefined, console.log);
+// %%
+import zlib from "node:zlib";
+const gzip: any = zlib.createGzip();
+console.log(typeof gzip._handle.close, String(zlib.gunzipSync(gzip._processChunk(Buffer.from("as tar does"), zlib.constants.Z_FINISH))));

@@ -168,7 +168,8 @@ function asRequired(module) {
  */
 async function importFrom(referrer, specifier, options) {
   const loading = load({ specifier: `${specifier}`, attributes: options?.with ?? {}, referrer });
-  return live(await hold(loading)).module.namespace;
+  live(await hold(loading));
+  return (await loading).module.namespace;
 }
 
 /**

@@ -11,6 +11,8 @@ class ZlibStream extends Transform {
   /** @type {(() => void) | undefined} What goes on with a chunk once the reader wants more. */
   #resume;
   #coder;
+  /** Callers of `_processChunk` replace its `close` for a while. */
+  _handle = { close() {} };
 
   /**
    * @param {import("./coder.js").Kind} kind
@@ -94,6 +96,16 @@ class ZlibStream extends Transform {
     const marker = require("../../node/buffer.js").Buffer.alloc(0);
     flushMarkers.set(marker, (typeof args[0] === "number" && this.#coder.flushes[args[0]]) || "full");
     this.write(marker, callback);
+  }
+
+  /**
+   * Codes a chunk at once. Node does not document it, but npm:tar compresses through it.
+   * @param {Uint8Array} chunk
+   * @param {number} flush
+   */
+  _processChunk(chunk, flush) {
+    const pieces = [...this.#coder.run(chunk, this.#coder.flushes[flush] ?? "none", this.#coder.chunkSize)];
+    return require("../../node/buffer.js").Buffer.concat(pieces);
   }
 
   reset() {
