@@ -2,11 +2,13 @@
 
 const { beforeEachCell } = require("cellkeep:cells");
 const { op } = require("cellkeep:ops");
-const { Options, unsupported } = require("./options.js");
+const { Options } = require("./options.js");
 
 const [canonical, isSupported, likely] = ["canonicalLocale", "supportsLocale", "likelyLocale"].map((name) =>
   op(`intl.${name}`),
 );
+
+const MOST_REMEMBERED = 32;
 
 /** Options that a tag can hold too, after `-u-`. */
 const KEYWORDS = {
@@ -17,10 +19,6 @@ const KEYWORDS = {
   numeric: "kn",
   numberingSystem: "nu",
 };
-
-/** Each cell may have another caller, with another default locale. */
-let cellsSeen = 0;
-beforeEachCell.push(() => void cellsSeen++);
 
 /**
  * @param {string} tag A canonical one.
@@ -78,19 +76,6 @@ class Locale {
       define(name, function () {
         const value = split(this.#tag).keywords[key];
         return name === "numeric" ? value === "true" : value;
-      });
-    }
-    for (const name of [
-      "calendars",
-      "collations",
-      "hourCycles",
-      "numberingSystems",
-      "textInfo",
-      "timeZones",
-      "weekInfo",
-    ]) {
-      define(name, () => {
-        throw unsupported(`Intl.Locale's ${name}`);
       });
     }
   }
@@ -162,10 +147,16 @@ const numberingSystemOf = ({ base, settings }) => settings.nu ?? op("intl.number
 function remembering(build, context) {
   /** @type {Map<string, T>} */
   const built = new Map();
-  let cell = cellsSeen;
+  /** @type {T | undefined} For no arguments, which is what a sort passes a million times. */
+  let usual;
+  // The next cell may have another caller, with another default locale.
+  beforeEachCell.push(() => {
+    built.clear();
+    usual = undefined;
+  });
   return (locales, options) => {
-    if (cell !== cellsSeen || built.size > 32) built.clear();
-    cell = cellsSeen;
+    if (locales === undefined && options === undefined && !context) return (usual ??= build(locales, options));
+    if (built.size > MOST_REMEMBERED) built.clear();
     // Only a plain object shows all of its options to `for…in`.
     const isPlain = options === undefined || options?.constructor === Object;
     if (!isPlain || (locales !== undefined && typeof locales !== "string")) return build(locales, options);

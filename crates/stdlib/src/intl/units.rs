@@ -9,8 +9,11 @@ use super::{Width, load};
 
 type Names = DataPayload<UnitsNamesAreaCoreV1>;
 
-/// The names of a unit in one of ICU4X's collections, and how closely their locale fits the one asked for.
-fn candidate<M>(locale: &Locale, key: &str) -> Option<(usize, Names)>
+/// How closely the locale of some names fits the one asked for, and the names.
+type Candidate = (usize, Names);
+
+/// Looks for a unit in one of ICU4X's collections.
+fn candidate<M>(locale: &Locale, key: &str) -> Option<Candidate>
 where
     M: DataMarker<DataStruct = <UnitsNamesAreaCoreV1 as icu_provider::DynamicDataMarker>::DataStruct>,
     icu::experimental::provider::Baked: DataProvider<M>,
@@ -24,7 +27,7 @@ where
 }
 
 /// Which collection holds a unit depends on whether the locale's region uses it.
-const COLLECTIONS: [fn(&Locale, &str) -> Option<(usize, Names)>; 15] = [
+const COLLECTIONS: [fn(&Locale, &str) -> Option<Candidate>; 15] = [
     candidate::<UnitsNamesAreaCoreV1>,
     candidate::<UnitsNamesAreaExtendedV1>,
     candidate::<UnitsNamesAreaOutlierV1>,
