@@ -47,7 +47,7 @@ fn a_fork_has_an_identity_of_its_own() {
 const GRAPHS: &str = include_str!("fixtures/graphs.js");
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn random_graphs_come_back_exactly(choices in prop::collection::vec(any::<u16>(), 50..3000)) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cellkeep_protocol::{GuestRequest, Nonce};
+use cellkeep_protocol::{Caller, GuestRequest, Nonce};
 use cellkeep_snapshot::{Caps, Loss, Origin, Part, Snapshot};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -119,9 +119,16 @@ impl Engine {
         }
     }
 
-    /// Sets the snapshot's variables, once the cells before this call have ended, and saves. No effect is allowed meanwhile.
-    pub fn import(&self, snapshot: &Snapshot, others: Others, memory_bytes: u64) -> Result<Imported, EngineError> {
-        let failed = parse(&self.ask_live(import_request(snapshot, others, memory_bytes))?)?;
+    /// Sets the snapshot's variables, once the cells before this call have ended, and saves. Modules that it
+    /// loads see `caller`, and are allowed no effect.
+    pub fn import(
+        &self,
+        snapshot: &Snapshot,
+        others: Others,
+        caller: Caller,
+        memory_bytes: u64,
+    ) -> Result<Imported, EngineError> {
+        let failed = parse(&self.ask_live(import_request(snapshot, others, caller, memory_bytes))?)?;
         self.change(|pad| {
             let mut origin = pad.origin()?;
             origin.take_in(&snapshot.origin);
@@ -187,14 +194,14 @@ pub(crate) fn encode(
     Ok(Snapshot { origin: Origin::default(), parts, failed: [oversized, &failed].concat() })
 }
 
-pub(crate) fn import_request(snapshot: &Snapshot, others: Others, memory_bytes: u64) -> GuestRequest {
+pub(crate) fn import_request(snapshot: &Snapshot, others: Others, caller: Caller, memory_bytes: u64) -> GuestRequest {
     #[derive(Serialize)]
     struct Input<'a> {
         parts: &'a [Part],
         replace: bool,
     }
     let input = Input { parts: &snapshot.parts, replace: others == Others::Forget };
-    GuestRequest { memory_bytes, ..side::request("import", &input, true) }
+    GuestRequest { memory_bytes, caller: Some(caller), ..side::request("import", &input, true) }
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, EngineError> {

@@ -8,7 +8,7 @@ use crate::{EngineError, GuestBuild, GuestLauncher, Limits};
 
 pub(crate) fn request(name: &str, input: &impl serde::Serialize, save: bool) -> GuestRequest {
     let input = serde_json::to_string(input).expect("plain data encodes");
-    GuestRequest { name: name.to_owned(), input, memory_bytes: Limits::default().memory_bytes, save }
+    GuestRequest { name: name.to_owned(), input, memory_bytes: Limits::default().memory_bytes, save, caller: None }
 }
 
 /// A request that only has the guest save.

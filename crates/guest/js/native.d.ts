@@ -109,7 +109,6 @@ export interface MemberPlace {
 }
 export interface Member {
   ending: string;
-  isComputed: boolean;
   place: MemberPlace;
 }
 /** How to make a function again from its script: see `Definition` in `cellkeep-transform`. */
@@ -123,3 +122,5 @@ export function startRedacting(values: string[], environment: [string, string][]
 export function isSecretName(name: string): boolean;
 /** The start and end of each secret in a text, if it has any. */
 export function findSecrets(text: string): number[] | undefined;
+/** A cell is stopped at its memory limit. A request has to ask. */
+export function isOverMemoryLimit(): boolean;

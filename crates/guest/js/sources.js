@@ -42,7 +42,7 @@ const sourceOf = (cell) => sources.get(cell);
 /** What the transform added to a function: see `INSERTION_START` in `cellkeep-transform`. An arrow may end inside it. */
 const INSERTION = /\v\f[^]*?(?:\f\v|$)/g;
 const nativeToString = Function.prototype.toString;
-/** @type {(value: Function) => string} A function's text as the engine has it, with those insertions. */
+/** @type {(value: unknown) => string} A function's text as the engine has it, with those insertions. */
 const scriptOf = Function.prototype.call.bind(nativeToString);
 
 defineHidden(Function.prototype, {

@@ -45,6 +45,7 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("proxyHandler", |host, args| host.realm.proxy_handler(&args[0])),
     ("copyIterator", |host, args| host.realm.copy_iterator(&args[0], &args[1])),
     ("promiseState", promise_state),
+    ("isOverMemoryLimit", |_, _| Ok(Value::boolean(crate::heap::meter::is_exhausted()))),
     ("ownProperties", portable::own_properties),
     ("hasPlainElements", portable::has_plain_elements),
     ("defineFunction", portable::define_function),

@@ -70,12 +70,11 @@ pub(crate) fn find_secrets(host: &Host, args: Arguments<'_>) -> JsResult<Value> 
 
 pub(crate) fn define_function(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     let member = |Member { ending, is_static, key, slot }| {
-        let is_computed = matches!(key, MemberKey::MadeUp(_));
         let key = match key {
-            MemberKey::Name(name) | MemberKey::MadeUp(name) => OpValue::from(name),
+            MemberKey::Name(name) => OpValue::from(name),
             MemberKey::Symbol(name) => OpValue::from_iter(["Symbol", &name]),
         };
-        record! { "ending": ending, "isComputed": is_computed, "place": record! { "isStatic": is_static, "key": key, "slot": slot } }
+        record! { "ending": ending, "place": record! { "isStatic": is_static, "key": key, "slot": slot } }
     };
     host.realm.copy_in(match Definition::of(&host.realm.text(&args[0])?, &secrets_in) {
         Ok(Definition { form, source, variable, members, is_redacted }) => record! {

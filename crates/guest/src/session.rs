@@ -165,6 +165,8 @@ impl Session {
     fn answer(&mut self, request: GuestRequest) -> io::Result<()> {
         self.host.link.borrow_mut().send(&FromGuest::Started);
         let effects = self.host.effects.replace(Effects::Refused);
+        let caller = request.caller.map(|caller| self.host.caller.replace(Rc::new(caller)));
+        let memory_bytes = std::mem::replace(&mut self.memory_bytes, request.memory_bytes);
         meter::set_limit(request.memory_bytes);
         self.host.tasks.enter(NO_CELL);
         let realm = self.realm;
@@ -174,10 +176,14 @@ impl Session {
         self.run_jobs(NO_CELL);
         let answer = match started.map(|_| self.ask("finishRequest", &[])) {
             Ok(Some((true, json))) => Ok(json),
-            Ok(Some((false, reason))) => Err(reason),
-            Ok(None) | Err(_) => Err(self.out_of_memory().message),
+            Ok(Some((false, reason))) if !meter::has_refused() => Err(reason),
+            _ => Err(self.out_of_memory().message),
         };
         self.host.effects.set(effects);
+        self.memory_bytes = memory_bytes;
+        if let Some(caller) = caller {
+            self.host.caller.replace(caller);
+        }
         meter::set_limit(self.memory_bytes);
         self.host.link.borrow_mut().send(&FromGuest::Answer(answer));
         if request.save { self.save() } else { Ok(()) }

@@ -124,6 +124,8 @@ pub struct GuestRequest {
     pub memory_bytes: u64,
     /// Whether a save follows the answer.
     pub save: bool,
+    /// Who asks, if the request may run code that looks at its surroundings.
+    pub caller: Option<Caller>,
 }
 
 /// From the engine to the thread of the guest that is always listening.

@@ -88,7 +88,13 @@ fn messages_to_the_guest_keep_their_bytes() {
         ToGuest::Run(Run { cell: CellNumber(300), code: "1".into(), caller, memory_bytes: 1 << 31 }),
         ToGuest::Proceed(Err("no".into())),
         ToGuest::Confirm { committed: true },
-        ToGuest::Request(GuestRequest { name: "vars".into(), input: "0".into(), memory_bytes: 1, save: true }),
+        ToGuest::Request(GuestRequest {
+            name: "vars".into(),
+            input: "0".into(),
+            memory_bytes: 1,
+            save: true,
+            caller: None
+        }),
         ToGuest::Return { handle: 7, outcome: Ok("1".into()) },
     ]));
 }

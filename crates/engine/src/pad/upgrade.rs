@@ -7,7 +7,7 @@ use super::Pad;
 use crate::guest::HeapSource;
 use crate::journal::State;
 use crate::portable::{encode, import_request, parse};
-use crate::{Engine, EngineError, Imported, Others, Secrets, side};
+use crate::{Caller, Engine, EngineError, Imported, Others, Secrets, side};
 
 /// What an upgrade did, in the shape of `cellkeep upgrade --json`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,17 +30,17 @@ impl Upgrade {
 
 impl Engine {
     /// Moves the pad to the launcher's current guest. If anything would be lost it changes nothing, unless forced.
-    pub fn upgrade(&self, force: bool) -> Result<Upgrade, EngineError> {
+    pub fn upgrade(&self, caller: Caller, force: bool) -> Result<Upgrade, EngineError> {
         let activity = self.activity();
         if activity.guest_pid.is_some() && activity.running.is_none() {
             self.ask_live(side::save_request())?;
         }
-        self.change(|pad| pad.upgrade(force))
+        self.change(|pad| pad.upgrade(caller, force))
     }
 }
 
 impl Pad {
-    fn upgrade(&mut self, force: bool) -> Result<Upgrade, EngineError> {
+    fn upgrade(&mut self, caller: Caller, force: bool) -> Result<Upgrade, EngineError> {
         self.ensure_open()?;
         let (old, new) = (self.journal.head.state.guest.clone(), self.launcher.current());
         if old == new {
@@ -50,7 +50,7 @@ impl Pad {
         let heap = HeapSource::current(&*self.journal.store);
         let mut snapshot = encode(&*self.launcher, &old, heap, &Secrets::Keep, Caps::HIGHEST, &[])?;
         snapshot.fit(Caps::HIGHEST);
-        let request = import_request(&snapshot, Others::Keep, u64::MAX);
+        let request = import_request(&snapshot, Others::Keep, caller, u64::MAX);
         let (answer, save) = side::boot_and_ask(&*self.launcher, &new, request)?;
 
         let Imported { restored, mut failed, .. } = Imported::new(&snapshot, parse(&answer)?);
@@ -61,7 +61,7 @@ impl Pad {
         self.end_guest();
         self.journal.store.stage_checkpoint(Checkpoint::default());
         save.into_iter().for_each(|message| drop(side::stage(&mut *self.journal.store, message)));
-        self.journal.commit_state(State { guest: new, cell: self.live_cell, handles: Vec::new() }, None)?;
+        self.journal.commit_state(State { guest: new, ..self.journal.head.state.clone() }, None)?;
         if !failed.is_empty() {
             let names: Vec<_> = failed.iter().map(|loss| loss.name.as_str()).collect();
             self.notify(format!("these were lost when the pad was upgraded: {}", names.join(", ")));

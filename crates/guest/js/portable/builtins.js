@@ -71,6 +71,8 @@ class BuiltIns {
       const isCode = [value, ...values].some((held) => typeof held === "function");
       if (!isCode && !isProxy && path.length > 1 && path.at(-1) !== "prototype") continue;
       this.paths.set(value, path);
+      // The one accessor whose value cells often keep.
+      if (path.length === 1 && path[0] === "process") queue.push([Reflect.get(value, "env"), [...path, "env"]]);
       if (path.length === MOST_STEPS) continue;
       keys.forEach((key, index) => {
         if (typeof key === "string" && attributes[index] < "8") queue.push([values[index], [...path, key]]);

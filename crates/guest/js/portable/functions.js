@@ -80,20 +80,18 @@ class Functions {
     const prototype = ownValue(owner, "prototype");
     this.#pieces.set(prototype, { kind: "Prototype", contents: [owner], isComplete: true });
     const candidates = [owner, prototype].map((holder) => native.ownProperties(holder, 0)[2].flat());
-    for (const { ending, isComputed, place } of members) {
+    for (const { ending, place } of members) {
       /** @param {any} member */
       const isOriginal = (member) =>
         fileOf(member) === fileOf(owner) && !this.#pieces.has(member) && scriptOf(member).endsWith(ending);
       // One whose key was computed can be anywhere.
-      const member =
-        [memberAt(owner, place)].find(isOriginal) ??
-        (isComputed && candidates[place.isStatic ? 0 : 1].find(isOriginal));
+      const member = [memberAt(owner, place)].find(isOriginal) ?? candidates[place.isStatic ? 0 : 1].find(isOriginal);
       if (member) this.#pieces.set(member, { kind: "Member", detail: place, contents: [owner] });
     }
   }
 }
 
-/** @type {(value: any) => value is Function} A method may be named `class`. */
+/** @type {(value: any) => boolean} A method may be named `class`. */
 const isClass = (value) => /^class\b(?!\s*\()/.test(scriptOf(value));
 
 /** @typedef {{ source: string, variable: string | null }} Detail */

@@ -18,6 +18,8 @@ const { defineProperty, getPrototypeOf, preventExtensions, setPrototypeOf } = Ob
 /** No operation can end during a request, so a module that has not loaded after this many microtasks never will. */
 const MOST_MICROTASKS = 100_000;
 
+const NO_ROOM = "the pad's memory limit leaves no room for it";
+
 /** Makes the objects of one part. */
 class Builder {
   #objects;
@@ -38,6 +40,7 @@ class Builder {
     const { first, nodes, value } = this.#body;
     const made = nodes.map((_, index) => this.#object(first + index));
     made.forEach((object, index) => isObject(object) && this.#fill(object, /** @type {Slot[]} */ (nodes[index])));
+    if (native.isOverMemoryLimit()) throw new RangeError(NO_ROOM);
     return this.#value(value);
   }
 
@@ -170,7 +173,9 @@ async function importVariables({ parts, replace }) {
         setVariable(name, new Builder(objects, body).build());
       }
     } catch (thrown) {
-      failed.set(name, thrown === null ? "there was no memory left for it" : describe(thrown).message);
+      body.nodes?.forEach((_, index) => objects.delete(body.first + index));
+      // With no memory left for an error, QuickJS throws `null`.
+      failed.set(name, thrown === null ? NO_ROOM : describe(thrown).message);
     }
   }
   return Array.from(failed, ([name, reason]) => ({ name, reason }));

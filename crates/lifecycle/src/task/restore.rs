@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cellkeep_engine::{Engine, EngineError, Imported, Limits, Others};
+use cellkeep_engine::{Caller, Engine, EngineError, Imported, Limits, Others};
 use cellkeep_snapshot::{Origin, SnapshotError};
 
 use super::artifacts::{Hint, Refusal};
@@ -17,6 +17,7 @@ const MOST_REFUSALS: usize = 3;
 pub(super) fn restore(
     engine: &Engine,
     attempt: &Attempt,
+    caller: &Caller,
     settings: &SnapshotSettings,
     previous: Option<u32>,
 ) -> Result<Restoration, EngineError> {
@@ -28,7 +29,7 @@ pub(super) fn restore(
             Ok((from, snapshot)) => {
                 // A later state of this same task has forgotten what it lacks, or has lost it and names it.
                 let others = if snapshot.origin.descends_from(&origin) { Others::Forget } else { Others::Keep };
-                match engine.import(&snapshot, others, Limits::default().memory_bytes) {
+                match engine.import(&snapshot, others, caller.clone(), Limits::default().memory_bytes) {
                     Ok(variables) => {
                         return Ok(Restoration {
                             source: RestoreSource::Snapshot,

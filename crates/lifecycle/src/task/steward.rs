@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cellkeep_engine::{Engine, Exported, Secrets};
+use cellkeep_engine::{Caller, Engine, Exported, Secrets};
 use cellkeep_faults::Point;
 use parking_lot::Mutex;
 
@@ -32,6 +32,7 @@ impl Steward {
         &self,
         engine: &Engine,
         attempt: &Attempt,
+        caller: &Caller,
         settings: &SnapshotSettings,
     ) -> Result<(), ClientError> {
         if self.has_begun.load(Ordering::Acquire) {
@@ -39,7 +40,8 @@ impl Steward {
         }
         self.with_log(|log| {
             if log.standing().is_none_or(|standing| standing.has_ended || standing.attempt != *attempt) {
-                let restoration = restore(engine, attempt, settings, log.standing().map(|last| last.attempt.number))?;
+                let restoration =
+                    restore(engine, attempt, caller, settings, log.standing().map(|last| last.attempt.number))?;
                 let must_keep_file =
                     !restoration.refused.is_empty() && own_file_is_unrestored(attempt, settings, &engine.origin()?);
                 let warning =

@@ -31,8 +31,6 @@ pub enum MemberKey {
     Name(String),
     /// The symbol that `Symbol` has under this name.
     Symbol(String),
-    /// A string that stands in for a computed key.
-    MadeUp(String),
 }
 
 pub(super) fn disarm(class: &Class<'_>, text: &str, draft: &mut Draft) -> Result<(), Obstacle> {
@@ -88,7 +86,7 @@ pub(super) fn settle_key(key: &PropertyKey<'_>, text: &str, draft: &mut Draft) -
     constant_key(key).unwrap_or_else(|| {
         let name = format!("computed {}", draft.members.len());
         draft.replace(with_mark(key.span(), text), format!("\"{name}\""));
-        MemberKey::MadeUp(name)
+        MemberKey::Name(name)
     })
 }
 

@@ -62,9 +62,9 @@ pub enum Obstacle {
     /// The name of a class's field is gone, since it was computed.
     #[error("has a field with a computed name")]
     ComputedField,
-    /// The text is not that of a function.
-    #[error("has no source")]
-    NoSource,
+    /// It does not parse alone, as an arrow with `new.target` does not.
+    #[error("cannot stand without the code around it")]
+    Fragment,
 }
 
 /// Finds the secret bytes in the text of a literal, given the name that it is stored under, if any.
@@ -79,8 +79,8 @@ impl Definition {
             let parsed = parse(&allocator, text, SourceType::mjs());
             (!parsed.diagnostics.has_errors()).then_some((opening.len(), parsed.program))
         };
-        let (margin, program) = [("(", ")"), ("({", "})")].iter().find_map(parsed).ok_or(Obstacle::NoSource)?;
-        let [Statement::ExpressionStatement(statement)] = &program.body[..] else { return Err(Obstacle::NoSource) };
+        let (margin, program) = [("(", ")"), ("({", "})")].iter().find_map(parsed).ok_or(Obstacle::Fragment)?;
+        let [Statement::ExpressionStatement(statement)] = &program.body[..] else { return Err(Obstacle::Fragment) };
         let (text, mut draft) = (program.source_text, Draft::default());
         let scoping = SemanticBuilder::new().build(&program).semantic.into_scoping();
         let form = match statement.expression.without_parentheses() {
@@ -98,7 +98,7 @@ impl Definition {
                 }
                 Form::Method
             }
-            _ => return Err(Obstacle::NoSource),
+            _ => return Err(Obstacle::Fragment),
         };
         let skipped: Vec<_> = draft.replacements.iter().map(|(span, _)| *span).collect();
         let masks = survey::survey(&program, &scoping, &skipped, find_secrets)?;

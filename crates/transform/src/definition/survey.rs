@@ -38,7 +38,7 @@ struct Survey<'s> {
     scoping: &'s Scoping,
     skipped: &'s [Span],
     find_secrets: FindSecrets<'s>,
-    /// Whether `this`, `arguments` and `new.target` belong to a part of the function.
+    /// Whether `this` and `arguments` belong to a part of the function.
     has_this: bool,
     /// For each class or object literal that is open and is a part of the function, its private names.
     private_names: Vec<Vec<String>>,
@@ -97,10 +97,6 @@ impl<'a> Visit<'a> for Survey<'_> {
 
     fn visit_this_expression(&mut self, this: &ThisExpression) {
         self.note_capture(this.span, self.has_this);
-    }
-
-    fn visit_new_target(&mut self, target: &NewTarget) {
-        self.note_capture(target.span, self.has_this);
     }
 
     fn visit_super(&mut self, keyword: &Super) {

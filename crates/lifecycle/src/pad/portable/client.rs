@@ -14,9 +14,9 @@ use crate::pad::{Call, PadClient};
 use crate::task::read_events;
 use crate::{AttemptEvent, ClientError, SnapshotSettings};
 
-/// This process's environment. Its directory does not matter here, and may be gone.
+/// This process. A snapshot's paths are absolute, so it does not matter if its directory is gone.
 fn caller() -> Caller {
-    Caller::new(Default::default(), std::env::vars_os())
+    Caller::new(std::env::current_dir().unwrap_or_else(|_| "/".into()).into(), std::env::vars_os())
 }
 
 /// The file that writing to `path` replaces. The rename must hit neither a link nor a device.
@@ -55,7 +55,7 @@ impl PadClient {
             Ok::<_, SnapshotError>(text)
         };
         let text = read().map_err(ClientError::snapshot(path))?;
-        self.ask(Call::Portable(PortableCall::Import { text, settings, memory_bytes }))
+        self.ask(Call::Portable(PortableCall::Import { text, settings, caller: caller(), memory_bytes }))
     }
 
     /// Moves the pad to this release's guest. If anything would be lost it changes nothing, unless forced.
@@ -64,7 +64,11 @@ impl PadClient {
         if !self.has_old_guest() {
             return Ok(Upgrade::default());
         }
-        self.ask(Call::Portable(PortableCall::Upgrade { force, release: self.home.executables.release() }))
+        self.ask(Call::Portable(PortableCall::Upgrade {
+            caller: caller(),
+            force,
+            release: self.home.executables.release(),
+        }))
     }
 
     /// Ends the attempt that this client was made for, if any: cancels its cells, brings its snapshot up

@@ -38,10 +38,10 @@ impl Duties {
         self.worker.get().map(|worker| worker.attempt.guest_variables(worker.process)).unwrap_or_default()
     }
 
-    /// Comes before each cell.
+    /// Comes before each cell or import.
     pub(in crate::pad) fn prepare(&self, engine: &Engine, caller: &Caller) -> Result<(), ClientError> {
         self.learn_secrets(caller);
-        self.begin(engine)
+        self.worker.get().map_or(Ok(()), |worker| self.steward.begin(engine, &worker.attempt, caller, &worker.settings))
     }
 
     /// Brings the attempt's snapshot up to date. A failure is recorded, and the next cell's caller is told.
@@ -49,10 +49,6 @@ impl Duties {
         if let Some(worker) = self.worker.get() {
             let _ = self.steward.flush(engine, &self.secrets(), &worker.settings);
         }
-    }
-
-    fn begin(&self, engine: &Engine) -> Result<(), ClientError> {
-        self.worker.get().map_or(Ok(()), |worker| self.steward.begin(engine, &worker.attempt, &worker.settings))
     }
 
     fn learn_secrets(&self, caller: &Caller) {
@@ -81,14 +77,14 @@ impl Keeper {
                     .map_err(ClientError::snapshot(path))?;
                 Reply::value(&Exported::from(&snapshot))
             }
-            PortableCall::Import { text, settings, memory_bytes } => {
+            PortableCall::Import { text, settings, caller, memory_bytes } => {
                 let snapshot = Snapshot::decode(&text, settings.caps, settings.key.as_ref());
                 let snapshot = snapshot.map_err(|error| ClientError::Refused(error.to_string()))?;
                 let engine = self.engine(true)?;
-                duties.begin(&engine)?;
-                Reply::value(&engine.import(&snapshot, Others::Keep, memory_bytes)?)
+                duties.prepare(&engine, &caller)?;
+                Reply::value(&engine.import(&snapshot, Others::Keep, caller, memory_bytes)?)
             }
-            PortableCall::Upgrade { force, release } => Reply::value(&self.upgrade(force, release)?),
+            PortableCall::Upgrade { caller, force, release } => Reply::value(&self.upgrade(caller, force, release)?),
             PortableCall::Join(worker) => Reply::value(&self.join(worker)?),
             PortableCall::EndAttempt { settings, caller } => {
                 duties.learn_secrets(&caller);
@@ -103,7 +99,7 @@ impl Keeper {
         })
     }
 
-    fn upgrade(&self, force: bool, release: u64) -> Result<Upgrade, ClientError> {
+    fn upgrade(&self, caller: Caller, force: bool, release: u64) -> Result<Upgrade, ClientError> {
         let engine = self.engine(false)?;
         if release != self.release {
             // This keeper knows only its own release's guest, and its going ends the pad's handles.
@@ -118,7 +114,7 @@ impl Keeper {
             return Err(EngineError::Stopped.into());
         }
         GuestLibrary::new(&self.home.guests(), &self.home.executables.guest)?.keep_for(&self.home.pad(&self.name))?;
-        Ok(engine.upgrade(force)?)
+        Ok(engine.upgrade(caller, force)?)
     }
 
     fn join(self: &Arc<Self>, worker: Worker) -> Result<(), ClientError> {

@@ -23,9 +23,11 @@ pub(super) enum PortableCall {
     Import {
         text: String,
         settings: SnapshotSettings,
+        caller: Caller,
         memory_bytes: u64,
     },
     Upgrade {
+        caller: Caller,
         force: bool,
         release: u64,
     },
