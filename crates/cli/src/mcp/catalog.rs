@@ -21,7 +21,7 @@ fn number(description: &str) -> Value {
     json!({ "type": "integer", "minimum": 0, "description": description })
 }
 
-pub(super) fn tools(answer_after: Duration, mounted: &[&str]) -> Vec<Tool> {
+pub(super) fn tools(answer_after: Duration, timeout: Duration, mounted: &[&str]) -> Vec<Tool> {
     let mut description =
         DESCRIPTION.trim_end().replace("{patience}", &humantime::format_duration(answer_after).to_string());
     if !mounted.is_empty() {
@@ -34,7 +34,7 @@ pub(super) fn tools(answer_after: Duration, mounted: &[&str]) -> Vec<Tool> {
     let own = || ToolAnnotations::new().open_world(false);
     let (reads, changes) = (|| own().read_only(true), || own().read_only(false));
     let code = json!({ "type": "string", "description": "TypeScript or JavaScript" });
-    let timeout = number("Stop the cell after this long; by default 2 minutes");
+    let timeout = number(&format!("Stop the cell after this long; by default {}", timeout.as_millis()));
     vec![
         tool("scratchpad", description, json!({ "code": code, "timeout_ms": timeout }), &["code"])
             .annotate(changes().destructive(true).idempotent(false).open_world(true)),

@@ -52,7 +52,7 @@ impl Mcp {
         }
         let mounted: Vec<_> = mounts.iter().flat_map(|mounts| mounts.tools.server_names()).collect();
         let server = Server(Arc::new(Shared {
-            catalog: catalog::tools(self.answer_after, &mounted),
+            catalog: catalog::tools(self.answer_after, self.limits.limits().timeout, &mounted),
             clients,
             caller: Caller::current().map_err(no_directory)?,
             limits: self.limits.limits(),

@@ -44,6 +44,16 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Entry>, String> {
 }
 
 impl Entry {
+    /// Takes the variables in our address back out of an error that quotes it, since they may be secrets.
+    pub(super) fn conceal(&self, error: String) -> String {
+        let names =
+            self.url.iter().flat_map(|url| url.split("${").skip(1)).filter_map(|rest| rest.split([':', '}']).next());
+        names.fold(error, |error, name| match std::env::var(name) {
+            Ok(value) if !value.is_empty() => error.replace(&value, &format!("${{{name}}}")),
+            _ => error,
+        })
+    }
+
     /// Variables are read now, so that one server's missing secret does not stop the others.
     pub(super) fn endpoint(&self) -> Result<Endpoint, String> {
         let expand_values = |map: &HashMap<String, String>| {

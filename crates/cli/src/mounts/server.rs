@@ -142,7 +142,7 @@ impl Server {
                 ().serve_with_lifecycle(StreamableHttpClientTransport::from_config(config), lifecycle).await
             }
         };
-        connected.map_err(|error| Refusal::Handshake(error.to_string()))
+        connected.map_err(|error| Refusal::Handshake(self.entry.conceal(error.to_string())))
     }
 
     fn failure(&self, error: &ServiceError) -> String {
@@ -151,7 +151,7 @@ impl Server {
             ServiceError::TransportClosed => {
                 format!("the server {} went away before it answered; the next call starts it again", self.name)
             }
-            error => format!("the server {} failed: {error}", self.name),
+            error => format!("the server {} failed: {}", self.name, self.entry.conceal(error.to_string())),
         }
     }
 }

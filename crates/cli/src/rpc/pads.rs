@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cellkeep_engine::{Caller, CellNumber, CellReport, CellRequest, Limits};
-use cellkeep_lifecycle::{CellEvent, ClientError, Delivery, OutputEnd, OutputQuery, PadClient, PadName, Paging};
+use cellkeep_lifecycle::{
+    CellEvent, ClientError, Delivery, OutputEnd, OutputQuery, PadClient, PadName, Paging, SnapshotSettings,
+};
 use cellkeep_spool::{OutputCursor, Page, Piece, Stream};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -49,6 +51,13 @@ pub(super) fn size(params: &mut Params<'_>, name: &'static str) -> Result<Option
         .map(parse)
         .transpose()
         .map_err(|advice| Refusal::invalid_params(format!("`{name}`: {advice}")))
+}
+
+fn snapshot_settings(params: &mut Params<'_>) -> Result<SnapshotSettings, Refusal> {
+    let (max_file, max_variable) = (size(params, "max_file")?, size(params, "max_variable")?);
+    SnapshotSettings::from_environment()
+        .and_then(|settings| settings.with_caps(max_file, max_variable))
+        .map_err(Refusal::failed)
 }
 
 fn delivery(params: &mut Params<'_>) -> Result<Delivery, Refusal> {
@@ -121,6 +130,21 @@ impl Server {
                 let cell = params.optional("cell")?;
                 self.on(pad, &params, |client| client.calls(cell))
             }
+            "export" => {
+                let (file, keep_secrets): (PathBuf, _) = (params.required("file")?, params.or_default("keep_secrets")?);
+                let settings = snapshot_settings(&mut params)?;
+                self.on(pad, &params, |client| client.export(&file, keep_secrets, settings))
+            }
+            "import" => {
+                let (file, settings): (PathBuf, _) = (params.required("file")?, snapshot_settings(&mut params)?);
+                let memory_bytes = size(&mut params, "memory")?.unwrap_or(Limits::default().memory_bytes);
+                self.on(pad, &params, |client| client.import(&file, memory_bytes, settings))
+            }
+            "upgrade" => {
+                let force = params.or_default("force")?;
+                self.on(pad, &params, |client| client.upgrade(force))
+            }
+            "attempts" => self.on(pad, &params, |client| client.attempt_events()),
             "status" => self.on(pad, &params, PadClient::status),
             "stop" => self
                 .on(pad, &params, |client| client.stop().map(|()| json!({ "stopped": pad })))
