@@ -109,7 +109,8 @@ fn with_tsconfig(resolver: &Resolver, directory: &Path) -> Option<Resolver> {
 /// The path that a URL names, and its query and fragment.
 fn as_path(specifier: &str, directory: &Path) -> OpResult<(String, String)> {
     let parts = || {
-        let url = Url::from_directory_path(directory).ok()?.join(specifier).ok()?;
+        // Outside a cell there is no working directory, and specifiers are absolute.
+        let url = Url::from_directory_path(Path::new("/").join(directory)).ok()?.join(specifier).ok()?;
         Some((url.to_file_path().ok()?.to_str()?.to_owned(), url[Position::AfterPath..].to_owned()))
     };
     parts().ok_or_else(|| {

@@ -77,6 +77,12 @@ function builtInName(specifier) {
 const unsupported = (what, instead = RUN_NODE) =>
   codedError(Error, "ERR_NOT_SUPPORTED", `${what} is not available in cellkeep: ${instead}`);
 
+/** @param {string} path */
+function addonError(path) {
+  const instead = "use a package in plain JavaScript, or run a script with Node through `sh`";
+  return codedError(Error, "ERR_DLOPEN_DISABLED", `${path} is a native addon, which cellkeep cannot load: ${instead}`);
+}
+
 /**
  * A value that can be passed around, extended and looked into, but throws when it is called or read as a primitive.
  * @param {string} name The module.
@@ -119,4 +125,4 @@ function loadBuiltIn(name, isForCell) {
 /** @param {string} name */
 const isPresent = (name) => present.has(name);
 
-module.exports = { builtInName, builtinModules, isPresent, loadBuiltIn, standIn, unsupported };
+module.exports = { addonError, builtInName, builtinModules, isPresent, loadBuiltIn, standIn, unsupported };

@@ -3,6 +3,7 @@
 const native = require("cellkeep:native");
 const { hooks } = require("cellkeep:stacks");
 const { codedError } = require("../errors.js");
+const { addonError } = require("./builtins.js");
 const { isInPackage } = require("./resolve.js");
 require("./callsites.js");
 
@@ -38,10 +39,7 @@ function remember(version) {
 
 /** @param {string} path */
 function checkIsLoadable(path) {
-  if (path.endsWith(".node")) {
-    const instead = "use a package in plain JavaScript, or run a script with Node through `sh`";
-    throw codedError(Error, "ERR_DLOPEN_DISABLED", `${path} is a native addon, which cellkeep cannot load: ${instead}`);
-  }
+  if (path.endsWith(".node")) throw addonError(path);
   if (/\.([jt]sx|wasm)$/.test(path)) throw unknownExtension(path);
 }
 

@@ -3,7 +3,7 @@
 const { op } = require("cellkeep:ops");
 const { codedError } = require("../errors.js");
 const { cwd } = require("../system/caller.js");
-const { builtInName } = require("./builtins.js");
+const { addonError, builtInName } = require("./builtins.js");
 
 const resolveFile = op("modules.resolve");
 /** @type {(path: string) => string} */
@@ -61,6 +61,8 @@ function resolve(specifier, referrer, kind) {
   try {
     return inFolder(specifier, directoryOf(referrer), kind, isInPackage(referrer));
   } catch (/** @type {any} */ error) {
+    // Its install script would have built it, but that would not help.
+    if (specifier.endsWith(".node")) throw addonError(specifier);
     error.message += referrer === CELL ? ` from ${cwd()}` : ` imported from ${referrer}`;
     if (error.code?.endsWith("MODULE_NOT_FOUND") && !PATH.test(specifier) && !isInPackage(referrer)) {
       error.message +=
