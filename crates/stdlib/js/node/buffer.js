@@ -129,16 +129,19 @@ function search(bytes, value, offset, encoding, forwards) {
   if (typeof offset === "string") [offset, encoding] = [undefined, offset];
   let start = Number.isNaN(+offset) ? (forwards ? 0 : bytes.length) : Math.trunc(offset);
   if (start < 0) start += bytes.length;
-  /** @type {any} */
-  const needle = typeof value === "string" ? encodingOf(encoding).encode(value) : value;
-  if (typeof needle !== "number" && !(needle instanceof Uint8Array)) {
+  if (typeof value !== "number" && typeof value !== "string" && !(value instanceof Uint8Array)) {
     throw invalidType("value", "one of type number or string or an instance of Buffer or Uint8Array", value);
   }
-  if (typeof needle !== "number" && needle.length === 0) return clamp(start, bytes.length);
+  const needle =
+    typeof value === "string"
+      ? encodingOf(encoding).encode(value)
+      : typeof value === "number"
+        ? Uint8Array.of(value)
+        : value;
+  if (needle.length === 0) return clamp(start, bytes.length);
   if (start < 0 && !forwards) return -1;
   start = forwards ? Math.max(start, 0) : Math.min(start, bytes.length - 1);
-  const byte = typeof needle === "number" ? needle & 255 : needle.length === 1 ? needle[0] : undefined;
-  if (byte !== undefined) return plain[forwards ? "indexOf" : "lastIndexOf"].call(bytes, byte, start);
+  if (needle.length === 1) return plain[forwards ? "indexOf" : "lastIndexOf"].call(bytes, needle[0], start);
   const isWide = encoding !== undefined && findEncoding(encoding)?.name === "utf16le";
   let found = find(bytes, needle, start, forwards);
   while (isWide && found % 2 === 1) found = find(bytes, needle, found + (forwards ? 1 : -1), forwards);
