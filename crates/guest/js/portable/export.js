@@ -29,8 +29,12 @@ function exportVariables({ secrets, skipped, variableBytes }) {
   for (const name of names) {
     const origin = originOf(name);
     if (!origin || left.has(name)) continue;
-    graph.addImport(name, origin, pad.variables[name]);
     left.add(name);
+    try {
+      graph.addImport(name, origin, pad.variables[name]);
+    } catch {
+      note(name, "reading it from its module throws");
+    }
   }
   for (const name of names) if (!left.has(name)) note(name, graph.add(name, pad.variables[name]));
   for (const key of addedGlobals()) {

@@ -53,7 +53,7 @@ class Functions {
 
   /**
    * @param {object} object
-   * @param {unknown} constructor Its own property of that name.
+   * @param {any} constructor Its own property of that name.
    * @returns {import("./format").Description | undefined} Nothing, unless it is the prototype of a class.
    */
   describePrototype(object, constructor) {
