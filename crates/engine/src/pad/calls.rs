@@ -40,6 +40,7 @@ impl CellRecord for Images {
 
 /// A call's value as JSON.
 type Returned = Result<String, ToolError>;
+type Channel<T> = (Sender<T>, Receiver<T>);
 type Errand = Box<dyn FnOnce() + Send>;
 
 #[derive(Debug)]
@@ -60,7 +61,7 @@ pub(crate) struct Calls {
     last_opened: u64,
     /// Calls that go to their tools after the next sync.
     unsynced: Vec<(Arc<dyn HostTools>, ToolCall, Reply<Value>)>,
-    returns: (Sender<(u64, Returned)>, Receiver<(u64, Returned)>),
+    returns: Channel<(u64, Returned)>,
     /// Wakes the engine for a return.
     alarm: Alarm,
     /// The embedder's code runs on this thread, where it cannot delay a deadline.

@@ -24,7 +24,7 @@ use crate::wire::Connection;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct LoanId([u8; 16]);
 
-/// From the keeper, with the number of the question.
+/// From the keeper.
 #[derive(Debug, Serialize, Deserialize)]
 enum Question {
     Describe,
@@ -33,18 +33,21 @@ enum Question {
     Cancel,
 }
 
-/// From the client, with the number of the question. The value is JSON.
+/// From the client. The value is JSON.
 type Answer = Result<String, ToolError>;
+
+/// A message, with the number of the question that it is about.
+type Numbered<M> = (u64, M);
 
 /// Queues messages for a [`pump`], from any thread.
 #[derive(Debug)]
 struct Post<M> {
-    sender: Sender<(u64, M)>,
+    sender: Sender<Numbered<M>>,
     alarm: Alarm,
 }
 
 impl<M> Post<M> {
-    fn new() -> io::Result<(Arc<Self>, Receiver<(u64, M)>)> {
+    fn new() -> io::Result<(Arc<Self>, Receiver<Numbered<M>>)> {
         let (sender, receiver) = mpsc::channel();
         Ok((Arc::new(Self { sender, alarm: Alarm::new()? }), receiver))
     }
