@@ -8,6 +8,8 @@ mod mounts;
 mod options;
 mod render;
 mod rpc;
+mod spinner;
+mod syntax;
 mod terminal;
 
 use std::process::ExitCode;

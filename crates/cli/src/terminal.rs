@@ -1,6 +1,6 @@
 //! Writing to our own standard streams. Colour is for terminals only, and `NO_COLOR` turns it off.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use cellkeep_engine::CellReport;
@@ -11,6 +11,16 @@ use crate::render;
 
 pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const NOTICE: Style = AnsiColor::Yellow.on_default();
+
+/// Whether a stream is a terminal that can move its cursor.
+pub(crate) fn can_draw_on(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// Whether what is drawn on standard error may have colour.
+pub(crate) fn has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never
+}
 
 /// Prints one line of JSON.
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {

@@ -208,6 +208,12 @@ impl Engine {
         self.ask_checkpoint(side::request("vars", &(), false))
     }
 
+    /// The names that start with `prefix`, sorted: of variables and globals, or of the properties of the value that
+    /// the keys in `path` lead to. Like [`Engine::variables`], it reads the last save and runs no getter.
+    pub fn names(&self, path: &[String], prefix: &str) -> Result<Vec<String>, EngineError> {
+        self.ask_checkpoint(side::request("names", &serde_json::json!({ "path": path, "prefix": prefix }), false))
+    }
+
     /// Removes variables, once the cells before this call have ended.
     pub fn forget(&self, names: &[String]) -> Result<(), EngineError> {
         self.ask_live(side::request("forget", &names, true)).map(drop)

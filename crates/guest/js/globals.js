@@ -2,6 +2,9 @@
 
 const { defineProperty, entries } = Object;
 
+/** @type {WeakSet<Function>} */
+const lazyGetters = new WeakSet();
+
 /**
  * @param {object} target
  * @param {Record<string, unknown>} values
@@ -23,8 +26,13 @@ function defineLazyGlobals(makers) {
   for (const [name, make] of entries(makers)) {
     /** @param {unknown} value */
     const set = (value) => (defineGlobals({ [name]: value }), value);
-    defineProperty(globalThis, name, { get: () => set(make()), set, configurable: true, enumerable: false });
+    const get = () => set(make());
+    lazyGetters.add(get);
+    defineProperty(globalThis, name, { get, set, configurable: true, enumerable: false });
   }
 }
 
-module.exports = { defineGlobals, defineHidden, defineLazyGlobals };
+/** @param {Function} getter */
+const isLazyGlobal = (getter) => lazyGetters.has(getter);
+
+module.exports = { defineGlobals, defineHidden, defineLazyGlobals, isLazyGlobal };

@@ -33,6 +33,7 @@ function vars() {
 const handlers = {
   nothing() {},
   vars,
+  names: (input) => require("./names.js").names(input),
   forget: (names) => pad.forget(...names),
   export: (input) => require("./portable/export.js").exportVariables(input),
   import: (input) => require("./portable/import.js").importVariables(input),

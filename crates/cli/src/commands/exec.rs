@@ -1,30 +1,27 @@
 //! `exec`.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::process::ExitCode;
 
-use cellkeep_engine::{CellNumber, CellRequest, MAX_SOURCE_BYTES};
-use cellkeep_lifecycle::{CellEvent, Delivery, PadClient};
+use cellkeep_engine::MAX_SOURCE_BYTES;
+use cellkeep_lifecycle::Delivery;
 use clap::Args;
-use signal_hook::consts::SIGINT;
-use signal_hook::iterator::Signals;
 
-use super::cells::{delivery, finish};
+use super::interrupts::Leave;
+use super::runner::{RunOptions, Runner};
+use super::sections::{self, Section};
 use crate::failure::{CommandResult, Failure};
-use crate::mounts::MountOptions;
-use crate::options::{LimitOptions, PadOptions, no_directory};
-use crate::terminal::Passthrough;
 
-/// Run one cell, from the argument, a file or standard input
+/// Run a cell, from the argument, a file or standard input
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  cellkeep exec 'const total = [1, 2, 3].reduce((a, b) => a + b); total'")]
 pub(crate) struct Exec {
     /// TypeScript or JavaScript
     #[arg(allow_negative_numbers = true)]
     code: Option<String>,
-    /// Read the cell from this file
+    /// Run this file. Lines of `// %%` divide it into cells, which run until one does not end well
     #[arg(short, long, conflicts_with = "code")]
     file: Option<PathBuf>,
     /// Run at most once: the same id again gives the first result
@@ -34,11 +31,7 @@ pub(crate) struct Exec {
     #[arg(long, conflicts_with = "mcp_config")]
     detach: bool,
     #[command(flatten)]
-    mounts: MountOptions,
-    #[command(flatten)]
-    limits: LimitOptions,
-    #[command(flatten)]
-    options: PadOptions,
+    options: RunOptions,
 }
 
 impl Exec {
@@ -55,21 +48,43 @@ impl Exec {
             }
             (None, None) => read_source(io::stdin()).map_err(|error| unreadable(&"standard input", &error))?,
         };
-        let request =
-            CellRequest { id: self.id, limits: self.limits.limits(), ..CellRequest::new(code).map_err(no_directory)? };
-        let mut client = self.options.pad.client()?;
-        let _mounts = self.mounts.mount_for(&mut client)?;
-        let delivery = if self.detach { Delivery::Detach } else { delivery(self.options.json) };
-        let (accepted, mut output) = (cancel_on_interrupt(client.clone())?, Passthrough::default());
-        let report = client.exec(request, delivery, &mut |event| match event {
-            CellEvent::Accepted(cell) => accepted.send(cell).or(Ok(())),
-            CellEvent::Output(piece) => output.write(&piece),
-        })?;
-        finish(report, output, self.options.json)
+        let sections = if self.file.is_some() { sections::split(&code) } else { vec![Section::whole(&code)] };
+        if self.detach && sections.len() > 1 {
+            return Err(Failure::Usage(format!(
+                "--detach leaves nobody to stop at a cell that fails, and this file has {} cells; \
+                 run it without --detach, or under `cellkeep job start`",
+                sections.len()
+            )));
+        }
+        let mut runner = Runner::new(&self.options, Leave::OnSecond)?;
+        if self.detach {
+            runner.delivery = Delivery::Detach;
+        }
+        run_sections(&mut runner, &sections, self.id.as_deref())
     }
 }
 
-fn unreadable(source: &dyn std::fmt::Display, error: &io::Error) -> Failure {
+fn run_sections(runner: &mut Runner, sections: &[Section<'_>], id: Option<&str>) -> CommandResult {
+    for (section, place) in sections.iter().zip(1..) {
+        // The first has the id itself, so that a file cannot run again by gaining or losing dividers.
+        let id = id.map(|id| if place == 1 { id.to_owned() } else { format!("{id}#{place}") });
+        let outcome = runner.run(section.code(), id);
+        let Some(next) = sections.get(place) else { return outcome };
+        match outcome.map_err(Failure::report) {
+            Ok(ExitCode::SUCCESS) if !runner.interrupts.has_come() => {}
+            // A closed pipe is quiet, but with cells left out it is no success.
+            Err(ExitCode::SUCCESS) => break,
+            Ok(_) => {
+                writeln!(io::stderr(), "the cells from line {} on did not run", next.lines_before + 1)?;
+                break;
+            }
+            Err(status) => return Ok(status),
+        }
+    }
+    Ok(ExitCode::FAILURE)
+}
+
+pub(super) fn unreadable(source: &dyn std::fmt::Display, error: &io::Error) -> Failure {
     Failure::Usage(format!("cannot read a cell from {source}: {error}"))
 }
 
@@ -83,17 +98,4 @@ fn read_source(source: impl Read) -> io::Result<String> {
     String::from_utf8(bytes).map_err(|error| {
         io::Error::other(format!("it is not UTF-8 at byte {}; save it as UTF-8", error.utf8_error().valid_up_to()))
     })
-}
-
-/// Makes Ctrl-C cancel the cell whose number is sent, and a second one leave without waiting.
-fn cancel_on_interrupt(mut client: PadClient) -> io::Result<mpsc::Sender<CellNumber>> {
-    let (mut signals, (sender, receiver)) = (Signals::new([SIGINT])?, mpsc::channel());
-    std::thread::Builder::new().name("interrupt".into()).spawn(move || {
-        signals.forever().next();
-        // If the cancellation fails, the cell's own report still comes and says how it ended.
-        std::thread::spawn(move || receiver.recv().map(|cell| client.cancel(Some(cell)).is_ok()));
-        signals.forever().next();
-        signal_hook::low_level::emulate_default_handler(SIGINT)
-    })?;
-    Ok(sender)
 }

@@ -1,11 +1,16 @@
 //! The commands. Each is a struct of its arguments with a `run`.
 
 mod cells;
+mod completions;
 mod exec;
 mod history;
+mod interrupts;
 mod jobs;
 mod pads;
+mod repl;
 mod retry;
+mod runner;
+mod sections;
 mod snapshots;
 mod upkeep;
 mod variables;
@@ -17,6 +22,7 @@ use crate::failure::CommandResult;
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     Exec(exec::Exec),
+    Repl(repl::Repl),
     Wait(cells::Wait),
     Cancel(cells::Cancel),
     Output(cells::Output),
@@ -38,12 +44,15 @@ pub(crate) enum Command {
     Retry(retry::Retry),
     Check(upkeep::Check),
     Prune(upkeep::Prune),
+    Completions(completions::Completions),
 }
 
 impl Command {
     pub(crate) fn run(self) -> CommandResult {
         match self {
             Self::Exec(command) => command.run(),
+            Self::Repl(command) => command.run(),
+            Self::Completions(command) => command.run(),
             Self::Wait(command) => command.run(),
             Self::Cancel(command) => command.run(),
             Self::Output(command) => command.run(),

@@ -1,6 +1,7 @@
 //! The one client API behind every front end.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -132,6 +133,16 @@ impl PadClient {
         self.ask(Call::Variables)
     }
 
+    /// Names for completion, as [`Engine::names`](cellkeep_engine::Engine::names) gives them. It makes the pad if need be.
+    pub fn names(&mut self, path: Vec<String>, prefix: String) -> Result<Vec<String>, ClientError> {
+        self.ask(Call::Names { path, prefix })
+    }
+
+    /// Where a line editor keeps what was typed, so that it goes with the pad. Only the keeper may make its folder.
+    pub fn input_history_path(&self) -> PathBuf {
+        self.home.pad(&self.name).join("repl-history")
+    }
+
     /// Removes variables: all of them, or none if one is unknown.
     pub fn forget(&mut self, names: Vec<String>) -> Result<(), ClientError> {
         self.ask(Call::Forget(names))
@@ -245,7 +256,8 @@ impl PadClient {
     fn call<T: DeserializeOwned>(&mut self, mut call: Call, on_event: Handler<'_>) -> Result<T, ClientError> {
         for _ in 0..MOST_SILENT_KEEPERS {
             if self.connection.is_none() {
-                if !matches!(call, Call::Exec { .. } | Call::Portable(PortableCall::Import { .. })) {
+                if !matches!(call, Call::Exec { .. } | Call::Names { .. } | Call::Portable(PortableCall::Import { .. }))
+                {
                     self.ensure_exists()?;
                 }
                 (self.connection, self.loan) = (Some(self.connect()?), None);

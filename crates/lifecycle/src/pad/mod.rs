@@ -51,6 +51,10 @@ enum Call {
     Lend(relay::LoanId),
     Calls(Option<CellNumber>),
     Portable(portable::PortableCall),
+    Names {
+        path: Vec<String>,
+        prefix: String,
+    },
 }
 
 /// How a cell's result is waited for.

@@ -66,6 +66,7 @@ fn answer(keeper: &Arc<Keeper>, client: &mut Connection, call: Call) -> Result<R
             Reply::value(&cancelled)
         }
         Call::Variables => Reply::value(&keeper.engine(false)?.variables()?),
+        Call::Names { path, prefix } => Reply::value(&keeper.engine(true)?.names(&path, &prefix)?),
         Call::Forget(names) => Reply::value(&keeper.engine(false)?.forget(&names)?),
         Call::History => Reply::value(&keeper.engine(false)?.history()?),
         Call::Rewind(cell) => Reply::value(&Rewound { cell, ended_handles: keeper.engine(false)?.rewind(cell)? }),
