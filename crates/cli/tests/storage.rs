@@ -1,94 +1,9 @@
-//! A real guest on a disk that loses power, and a real store that is damaged.
+//! What a user is told, and can still do, when a real store is damaged.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::Arc;
 
-use cellkeep_disk::SimulatedDisk;
-use cellkeep_engine::{
-    CellNumber, CellReport, CellRequest, CellStatus, Engine, EngineError, GuestBuild, GuestConnection, GuestLauncher,
-    launch_executable,
-};
 use cellkeep_testkit::{Sandbox, sandbox};
-
-#[derive(Debug)]
-struct BuiltGuest;
-
-impl GuestLauncher for BuiltGuest {
-    fn current(&self) -> GuestBuild {
-        GuestBuild("built".into())
-    }
-
-    fn launch(&self, _: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
-        Ok(launch_executable(Command::new(env!("CARGO_BIN_EXE_cellkeep-guest")), tree_mark)?)
-    }
-}
-
-fn open(disk: &SimulatedDisk) -> Result<Engine, EngineError> {
-    Engine::open(Arc::new(disk.clone()), Path::new("/pad"), Arc::new(BuiltGuest))
-}
-
-fn run(engine: &Engine, code: &str) -> CellReport {
-    engine.run(CellRequest::new(code).unwrap()).unwrap()
-}
-
-/// The reports of the cells that were acknowledged as saved.
-fn short_run(disk: &SimulatedDisk) -> Vec<CellReport> {
-    let Ok(engine) = open(disk) else { return Vec::new() };
-    let cell = |number| {
-        let print = if number % 2 == 0 { "console.log('line', done.length);" } else { "" };
-        run(&engine, &format!("var done = [...done ?? [], {number}]; {print} done"))
-    };
-    (1..=4).map(cell).filter(|report| report.saved).collect()
-}
-
-fn check_recovery(disk: &SimulatedDisk, acknowledged: &[CellReport], case: &str) {
-    let engine = open(disk).unwrap();
-    let stored = |cell| engine.watch(cell, None, None).and_then(|progress| engine.report(progress));
-    for report in acknowledged {
-        assert_eq!(&stored(report.cell).unwrap(), report, "{case}");
-    }
-    // The state is that of the last cell that reads as saved, whether or not its caller heard so,
-    // or of a later one whose save failed and was made up for when the engine stopped.
-    let ended: Vec<_> = (1..=4)
-        .filter_map(|cell| stored(CellNumber(cell)).ok())
-        .filter(|report| report.status != CellStatus::Crashed)
-        .collect();
-    let last = |among: &dyn Fn(&&CellReport) -> bool| ended.iter().rfind(among).map_or(0, |report| report.cell.0);
-    let report = run(&engine, "var done; done ??= []; done.every((n, at) => n === at + 1) && done.length");
-    let held: u64 = report.result.unwrap().parse().unwrap();
-    assert!(report.saved && [last(&|report| report.saved), last(&|_| true)].contains(&held), "{case}: it holds {held}");
-}
-
-fn for_each_operation(mut check: impl FnMut(SimulatedDisk, u64)) {
-    let created = SimulatedDisk::new();
-    Engine::create(Arc::new(created.clone()), Path::new("/pad"), &BuiltGuest).unwrap();
-    let clean = created.restart(0);
-    assert_eq!(short_run(&clean).len(), 4);
-    (0..clean.operations()).for_each(|operation| check(created.restart(0), operation));
-}
-
-#[test]
-fn a_power_cut_at_any_operation_loses_no_acknowledged_cell() {
-    for_each_operation(|disk, operation| {
-        disk.cut_power_at(operation);
-        let acknowledged = short_run(&disk);
-        (0..3).for_each(|seed| {
-            check_recovery(&disk.restart(seed), &acknowledged, &format!("cut {operation}, seed {seed}"))
-        });
-    });
-}
-
-#[test]
-fn a_failure_of_any_operation_costs_at_most_one_save() {
-    for_each_operation(|disk, operation| {
-        disk.fail(operation..operation + 1, std::io::ErrorKind::StorageFull);
-        let acknowledged = short_run(&disk);
-        assert!(acknowledged.len() >= 3 || open(&disk).is_ok_and(|engine| engine.activity().last_cell.0 == 0));
-        check_recovery(&disk.restart(operation), &acknowledged, &format!("failure at {operation}"));
-    });
-}
 
 /// A sleeping pad with two cells, and its newest state file.
 fn pad_with_two_cells(second: &str) -> (Sandbox, PathBuf) {

@@ -12,7 +12,7 @@ fn parent_of(folder: &Path) -> Option<&Path> {
 /// Makes `folder` and its parents where they are missing, and makes the new names durable.
 pub fn ensure_folder(disk: &dyn Disk, folder: &Path) -> io::Result<()> {
     let Some(parent) = parent_of(folder) else { return Ok(()) };
-    match disk.create_folder(folder) {
+    match create_folder(disk, folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             ensure_folder(disk, parent)?;
             return ensure_folder(disk, folder);
@@ -22,6 +22,18 @@ pub fn ensure_folder(disk: &dyn Disk, folder: &Path) -> io::Result<()> {
         made => made?,
     }
     disk.sync_folder(parent)
+}
+
+/// First makes the parent's own name durable, since a failure or a death may have kept its maker from that.
+/// So no folder is ever made inside one that a power cut could still take away.
+fn create_folder(disk: &dyn Disk, folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem};
+    match parent_of(folder).and_then(parent_of).map_or(Ok(()), |above| disk.sync_folder(above)) {
+        // Nothing of ours was made in a folder that we cannot sync.
+        Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | InvalidInput) => {}
+        synced => synced?,
+    }
+    disk.create_folder(folder)
 }
 
 /// Starts the name of a folder that [`make_folder_atomically`] is filling, or that a crash left unfinished.
@@ -36,7 +48,7 @@ pub fn make_folder_atomically<E: From<LogError>>(
 ) -> Result<(), E> {
     let parent = parent_of(folder).unwrap_or(folder);
     let draft = parent.join(format!("{DRAFT_PREFIX}{:016x}", fastrand::u64(..)));
-    let made = match disk.create_folder(&draft) {
+    let made = match create_folder(disk, &draft) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => ensure_folder(disk, &draft),
         made => made,
     };

@@ -1,4 +1,4 @@
-//! The log against power cuts, failed calls and damage.
+//! The log against failed calls and damage. Power cuts at every operation are in `cargo xtask prove`.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -47,25 +47,44 @@ fn operations_in_workload() -> u64 {
 }
 
 #[test]
-fn a_power_cut_at_any_operation_and_again_in_recovery_keeps_what_was_synced() {
-    for cut in 0..operations_in_workload() {
-        for seed in 0..12 {
-            let disk = SimulatedDisk::new();
-            disk.cut_power_at(cut);
-            let acknowledged = workload(&disk);
+fn a_folder_or_a_header_that_a_dead_writer_left_unsynced_is_not_built_on() {
+    for (death, seed) in (0..12).flat_map(|death| (0..8).map(move |seed| (death, seed))) {
+        let disk = SimulatedDisk::new();
+        disk.cut_power_at(death);
+        workload(&disk);
+        disk.cut_power_at(u64::MAX);
+        let mut log = open(&disk).unwrap();
+        log.append(20, &payload(20)).unwrap();
+        open(&disk.restart(seed)).unwrap();
+        log.sync().unwrap();
+        assert!(read(open(&disk.restart(seed)).unwrap().reader()).unwrap().ends_with(&[20]), "{death}, seed {seed}");
+    }
+}
 
-            let recovering = disk.restart(seed);
-            recovering.cut_power_at(seed % 6);
-            let _ = open(&recovering);
+#[test]
+fn a_seal_that_a_failed_sync_forgot_leaves_no_hole() {
+    let disk = SimulatedDisk::new();
+    let commit = |log: &mut Log, tag| log.append(tag, &payload(tag)).and_then(|_| log.sync());
+    let mut log = open(&disk).unwrap();
+    commit(&mut log, 0).unwrap();
+    disk.fail(disk.operations() + 1..disk.operations() + 2, ErrorKind::StorageFull);
+    commit(&mut log, 1).unwrap_err();
+    commit(&mut open(&disk).unwrap(), 2).unwrap();
+    assert_eq!(read(open(&disk.restart(0)).unwrap().reader()).unwrap(), [0, 2]);
+}
 
-            let mut log = open(&recovering.restart(seed + 1)).unwrap();
-            let found = read(log.reader()).unwrap();
-            assert!(found.starts_with(&acknowledged), "cut {cut}, seed {seed}: {found:?} lacks {acknowledged:?}");
-            assert!(found.iter().copied().eq(0..found.len() as u64), "cut {cut}, seed {seed}: {found:?}");
-            log.append(20, &payload(20)).unwrap();
-            log.sync().unwrap();
-            assert_eq!(read(log.reader()).unwrap(), [found, vec![20]].concat());
-        }
+#[test]
+fn a_fork_does_not_lean_on_a_segment_whose_making_failed() {
+    for failing in 0..4 {
+        let disk = SimulatedDisk::new();
+        let mut log = open(&disk).unwrap();
+        log.append(7, &payload(7)).and_then(|_| log.sync()).unwrap();
+        disk.fail(disk.operations() + failing..disk.operations() + failing + 1, ErrorKind::StorageFull);
+        log.append(1, &payload(1)).unwrap_err();
+        log.reader().fork(log.reader().committed().unwrap(), Path::new("/fork")).unwrap();
+        let fork = LogReader::new(Arc::new(disk.restart(failing)), Path::new("/fork"), FORMAT);
+        let last = fork.clone().previous(fork.committed().unwrap()).unwrap();
+        assert_eq!((last.0.map(|record| record.tag), last.1), (Some(7), None), "operation {failing}");
     }
 }
 

@@ -1,8 +1,9 @@
 //! Keeping two agents off one pad.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+
+use cellkeep_disk::{RealDisk, ensure_folder};
 
 use crate::{Home, PadName};
 
@@ -16,7 +17,8 @@ pub struct Reservation {
 impl Home {
     /// Reserves a pad, whether or not it exists yet. `None` means that another holds it.
     pub fn reserve(&self, pad: &PadName) -> io::Result<Option<Reservation>> {
-        DirBuilder::new().recursive(true).mode(0o700).create(self.run())?;
+        // This may be what makes the store, whose name must then be durable.
+        ensure_folder(&RealDisk, &self.run())?;
         let lock = File::create(self.run().join(format!("reserved-{pad}")))?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(Reservation { _lock: lock })),

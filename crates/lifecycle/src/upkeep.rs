@@ -32,10 +32,12 @@ pub struct Pruned {
 impl Home {
     /// Reads and verifies all that the store holds, or only one pad.
     pub fn check(&self, only: Option<&PadName>) -> Result<Findings, ClientError> {
-        let mut findings = Findings::default();
+        let (mut findings, mut guests) = (Findings::default(), Default::default());
         for name in only.map_or_else(|| self.pad_names(), |name| Ok(vec![name.clone()]))? {
             findings.pads += 1;
-            findings.problems.extend(self.check_pad(&name)?.iter().map(|problem| format!("pad {name}: {problem}")));
+            findings
+                .problems
+                .extend(self.check_pad(&name, &mut guests)?.iter().map(|problem| format!("pad {name}: {problem}")));
         }
         for id in if only.is_none() { self.job_ids()? } else { Vec::new() } {
             let job = JobClient::new(self.clone(), id.clone());

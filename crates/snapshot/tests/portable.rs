@@ -1,8 +1,5 @@
 //! The file of a portable snapshot, and the rules of redaction.
 
-use std::path::Path;
-
-use cellkeep_disk::{Disk, SimulatedDisk};
 use cellkeep_snapshot::{Caps, Part, Redactor, SigningKey, Snapshot, SnapshotError, is_secret_name, secret_values};
 
 /// Each part is a name, what it needs, and the text in its body.
@@ -33,27 +30,6 @@ fn flipped(text: &str, index: usize) -> String {
     let mut bytes = text.as_bytes().to_vec();
     bytes[index] ^= 1;
     String::from_utf8(bytes).unwrap()
-}
-
-#[test]
-fn a_power_cut_leaves_the_old_file_or_the_new_and_the_new_once_it_is_acknowledged() {
-    let (path, old, new) = (Path::new("/s.json"), snapshot(&[("old", &[], "")]), sample());
-    for cut in 0.. {
-        let disk = SimulatedDisk::new();
-        old.write(&disk, path, Caps::default(), None).unwrap();
-        disk.cut_power_at(disk.operations() + cut);
-        let is_acknowledged = new.write(&disk, path, Caps::default(), None).is_ok();
-        for seed in 0..40 {
-            let file = disk.restart(seed).open(path).unwrap();
-            let mut bytes = vec![0; file.size().unwrap() as usize];
-            file.read_at(&mut bytes, 0).unwrap();
-            let is = |snapshot: &Snapshot| bytes == snapshot.encode(None).as_bytes();
-            assert!(is(&new) || (is(&old) && !is_acknowledged), "cut {cut}, seed {seed}");
-        }
-        if is_acknowledged {
-            break;
-        }
-    }
 }
 
 #[test]

@@ -46,7 +46,9 @@ impl LogSpool {
         frame: impl FnOnce(&mut Framer, u64) -> Frame<'a>,
     ) -> Result<(), SpoolError> {
         if self.batch.as_ref().is_some_and(|batch| batch.channel != channel || batch.size() >= BATCH_BYTES) {
-            self.write_batch()?;
+            // These bytes are not taken, so the channel could only go on with a gap.
+            self.write_batch()
+                .inspect_err(|_| _ = self.channels.entry(channel).and_modify(|open| open.ended = true))?;
         }
         let open = self.channels.get_mut(&channel).filter(|open| !open.ended).ok_or(SpoolError::Ended)?;
         let frame = frame(&mut open.framers[stream as usize], open.quota_bytes.saturating_sub(open.framed.bytes));

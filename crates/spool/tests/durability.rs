@@ -1,4 +1,4 @@
-//! What readers in other processes see: while a spool is written, and after its writer, its power or its disk has failed.
+//! What readers in other processes see: while a spool is written, and after its writer or its disk has failed.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -66,20 +66,6 @@ fn operations_in_workload() -> u64 {
 }
 
 #[test]
-fn a_power_cut_at_any_operation_keeps_every_published_cursor() {
-    for (cut, seed) in (0..operations_in_workload()).flat_map(|cut| (0..4).map(move |seed| (cut, seed))) {
-        let disk = SimulatedDisk::new();
-        disk.cut_power_at(cut);
-        let (published, _) = workload(&disk);
-        let disk = disk.restart(seed);
-        let mut spool = simulated(&disk).unwrap();
-        assert!(spool.published(MAIN).cursor.0 >= published, "cut {cut}, seed {seed}");
-        append(&mut spool, 1).unwrap();
-        assert!(read(&disk, 0, u64::MAX).unwrap() == lines(1..=spool.published(MAIN).cursor.0));
-    }
-}
-
-#[test]
 fn a_failed_operation_ends_the_channel_and_readers_see_exactly_what_was_published() {
     for failure in 0..operations_in_workload() {
         let disk = SimulatedDisk::new();
@@ -88,6 +74,17 @@ fn a_failed_operation_ends_the_channel_and_readers_see_exactly_what_was_publishe
         assert!(matches!(written, Err(SpoolError::Log(LogError::Io { .. }))), "{failure}: {written:?}");
         assert!(read(&disk, 0, u64::MAX).unwrap() == lines(1..=published), "{failure}");
     }
+}
+
+#[test]
+fn bytes_that_are_refused_for_another_channels_failure_leave_no_gap() {
+    let (disk, other) = (SimulatedDisk::new(), Channel(2));
+    let mut spool = simulated(&disk).unwrap();
+    spool.open_channel(other, Default::default(), u64::MAX);
+    spool.receive(other, Stream::Stdout, b"waiting\n").unwrap();
+    disk.fail(disk.operations()..disk.operations() + 1, ErrorKind::StorageFull);
+    assert!(matches!(spool.receive(MAIN, Stream::Stdout, b"first\n"), Err(SpoolError::Log(_))));
+    assert!(matches!(spool.receive(MAIN, Stream::Stdout, b"second\n"), Err(SpoolError::Ended)));
 }
 
 #[test]

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use oxc::allocator::Allocator;
 use oxc::ast::ast::{Declaration, Expression, ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement};
+use oxc::ast_visit::{Visit, walk};
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions, IndentChar};
 use oxc::diagnostics::Diagnostics;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::semantic::{Scoping, SemanticBuilder};
-use oxc::span::SourceType;
+use oxc::span::{GetSpan, SourceType};
 use oxc::transformer::{HelperLoaderMode, TransformOptions, Transformer};
 
 use crate::namespaces::MutableExports;
@@ -90,6 +91,7 @@ pub(crate) fn strip<'a>(
     let path = Path::new("cell.ts");
     let transformed = Transformer::new(allocator, path, &options).build_with_scoping(scoping, &mut program);
     check(&transformed.diagnostics, |offset| Location::of(program.source_text, offset))?;
+    refuse_nested_declarations(&program)?;
     mutable_exports.redirect(allocator, &mut program);
 
     let options = CodegenOptions {
@@ -107,6 +109,22 @@ pub(crate) fn strip<'a>(
         })
         .collect();
     Ok(Stripped { code: printed.code, origins: Origins(origins), has_result, enums })
+}
+
+/// In TypeScript, oxc takes `import` and `export` at any depth. Those that are right in a namespace are lowered by now.
+fn refuse_nested_declarations(program: &Program<'_>) -> Result<(), SyntaxError> {
+    struct FirstNested(Option<u32>);
+    impl<'a> Visit<'a> for FirstNested {
+        fn visit_statement(&mut self, statement: &Statement<'a>) {
+            self.0 = self.0.or(statement.is_module_declaration().then(|| statement.span().start));
+            walk::walk_statement(self, statement);
+        }
+    }
+    let mut first = FirstNested(None);
+    program.body.iter().for_each(|statement| walk::walk_statement(&mut first, statement));
+    let Some(offset) = first.0 else { return Ok(()) };
+    let message = "`import` and `export` statements belong at the top level; elsewhere, use `await import(…)`".into();
+    Err(SyntaxError { message, location: Location::of(program.source_text, offset as usize) })
 }
 
 fn ends_in_expression(program: &Program<'_>) -> bool {

@@ -86,3 +86,19 @@ fn places_are_as_typed() {
     let error = OxcTransform.transform("const ok = 1;\nconst = 2;").unwrap_err();
     assert_eq!(error.location, Location { line: 2, column: 7 });
 }
+
+#[test]
+fn an_import_or_export_below_the_top_level_is_refused_where_it_stands() {
+    for source in [
+        "function f() {\n import a from 'a' }",
+        "let a; if (a) {\n export { a } }",
+        "namespace N { let a;\n export { a } }",
+    ] {
+        let error = OxcTransform.transform(source).unwrap_err();
+        assert_eq!(
+            (error.location, error.message.contains("top level")),
+            (Location { line: 2, column: 2 }, true),
+            "{source}"
+        );
+    }
+}

@@ -40,10 +40,12 @@ impl LogReader {
 
     /// The end of what is known to be durable. It costs the same for a log of any size.
     pub fn committed(&self) -> Result<Position, LogError> {
-        match self.folder.newest()? {
-            Some(segment) => Ok(segment.position(segment.last_known_sync()?)),
-            None => Ok(Position::START),
-        }
+        let Some(segment) = self.folder.newest()? else { return Ok(Position::START) };
+        Ok(match segment.last_known_sync()? {
+            // Nothing shows that even its header was synced.
+            FIRST_RECORD => segment.header.previous_end,
+            synced => segment.position(synced),
+        })
     }
 
     /// The record that follows `from`, which is the start of the log or the edge of a record.

@@ -42,7 +42,9 @@ impl Log {
 
         let tail = Tail::scan(&segment)?;
         if tail.synced == FIRST_RECORD {
-            // Its maker may have died before the name was durable.
+            // Its maker may have died before the header or the name was durable. See `adopt_tail` for the second write.
+            let header = segment.file.write_at(&segment.header.encode(), 0);
+            header.and_then(|()| segment.file.sync()).map_err(LogError::at(&segment.path))?;
             log.folder.disk.sync_folder(&log.folder.path).map_err(LogError::at(&log.folder.path))?;
         }
         let mut open = OpenSegment {
@@ -51,6 +53,7 @@ impl Log {
             size: segment.size()?,
             chain: tail.chain(&segment),
             unsynced: false,
+            found_seal: tail.last.filter(|_| tail.is_sealed()),
             segment,
         };
         if !tail.is_sealed() && open.size > FIRST_RECORD {
@@ -115,7 +118,7 @@ impl Log {
                 let segment = self.folder.create_after(self.committed)?;
                 self.committed = segment.position(FIRST_RECORD);
                 let end = FIRST_RECORD;
-                OpenSegment { segment, end, synced: end, size: end, chain: 0, unsynced: false }
+                OpenSegment { segment, end, synced: end, size: end, chain: 0, unsynced: false, found_seal: None }
             }
         };
         Ok(self.open.insert(open))
@@ -139,6 +142,8 @@ struct OpenSegment {
     size: u64,
     chain: u32,
     unsynced: bool,
+    /// An earlier writer's last seal. If that writer's next sync failed, it can be read and will never be stored.
+    found_seal: Option<Record>,
 }
 
 impl OpenSegment {
@@ -152,6 +157,9 @@ impl OpenSegment {
             payload_checksum: crc32fast::hash(payload),
         };
         let (salt, file) = (self.segment.header.salt, &self.segment.file);
+        if let Some(seal) = self.found_seal.take() {
+            file.write_at(&seal.encode(salt), seal.position.offset())?;
+        }
         let end = record.end().offset();
         if payload.len() as u64 >= GROWTH_BYTES {
             file.write_at(&record.encode(salt), self.end)?;

@@ -1,10 +1,11 @@
 //! Looking after all the pads in a store: `check` and `prune`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use cellkeep_disk::{DRAFT_PREFIX, Disk, RealDisk};
-use cellkeep_engine::{GuestLibrary, PadSummary, check_pad};
+use cellkeep_engine::{GuestBuild, GuestLibrary, PadSummary, check_pad};
 
 use super::listing::measure;
 use super::{KIND, PadState};
@@ -20,7 +21,12 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 impl Home {
     /// What is wrong with a pad's files and with its guest's copy. This starts nothing and writes nothing.
-    pub(crate) fn check_pad(&self, name: &PadName) -> Result<Vec<String>, ClientError> {
+    /// Many pads share a guest, so `guests` remembers what is wrong with each that has been read.
+    pub(crate) fn check_pad(
+        &self,
+        name: &PadName,
+        guests: &mut BTreeMap<GuestBuild, Option<String>>,
+    ) -> Result<Vec<String>, ClientError> {
         let (disk, folder): (Arc<dyn Disk>, _) = (Arc::new(RealDisk), self.pad(name));
         if !folder.exists() {
             return Err(ClientError::NoSuchPad(name.clone()));
@@ -31,9 +37,9 @@ impl Home {
             problems.retain(|problem| again.contains(problem));
         }
         let guest = PadSummary::read(disk, &folder).ok().map(|summary| summary.guest);
-        problems.extend(
-            guest.and_then(|build| GuestLibrary::check(&self.guests(), &build).err()).map(|error| error.to_string()),
-        );
+        let check =
+            |build: &GuestBuild| GuestLibrary::check(&self.guests(), build).err().map(|error| error.to_string());
+        problems.extend(guest.and_then(|build| guests.entry(build).or_insert_with_key(check).clone()));
         Ok(problems)
     }
 

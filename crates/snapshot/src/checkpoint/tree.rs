@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use cellkeep_disk::{LogError, LogReader};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::blob::{BlobRef, BlobWriter};
 
@@ -21,7 +21,13 @@ pub(super) type Change = (u64, Option<BlobRef>);
 pub(super) struct Tree {
     pub(super) top: Option<BlobRef>,
     /// The levels of nodes. At 0, `top` is the value of key 0.
+    #[serde(deserialize_with = "possible_height")]
     pub(super) height: u32,
+}
+
+fn possible_height<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let height = Some(u32::deserialize(deserializer)?).filter(|&height| height <= u64::BITS / DIGIT_BITS);
+    height.ok_or_else(|| serde::de::Error::custom("a tree is higher than its keys are long"))
 }
 
 impl Tree {

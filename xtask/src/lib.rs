@@ -1,1 +1,0 @@
-//! Development tasks. The house rules are in `tests/tidy.rs`.

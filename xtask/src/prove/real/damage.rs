@@ -1,0 +1,92 @@
+//! A flipped bit or a lost end in each file of a real store, as the commands see it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cellkeep_testkit::Sandbox;
+
+use super::succeed;
+use crate::prove::round::{Case, Count, Round};
+use crate::prove::simulated::written_length;
+
+const CELLS: [&str; 2] = [
+    "var rows = Array.from({ length: 3000 }, (_, id) => ({ id, name: `row ${id * id}` })); console.log('made')",
+    "rows.reverse(); console.log('reversed')",
+];
+
+const DIGEST: &str =
+    "typeof rows == 'object' && [...JSON.stringify(rows)].reduce((h, c) => (h * 31 + c.codePointAt(0)) | 0, 0)";
+
+/// Each question, with the part of the store that it reads.
+const QUESTIONS: [(&str, &[&str]); 4] = [
+    ("pads", &["output", "4"]),
+    ("pads", &["exec", DIGEST]),
+    ("jobs", &["job", "wait", "job"]),
+    ("jobs", &["job", "output", "job"]),
+];
+
+pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
+    let sandbox = &**round.sandbox;
+    let ask = |question: &[&str]| {
+        let output = sandbox.run(question);
+        (output.status.success(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    let mut earlier_states = Vec::new();
+    for code in CELLS {
+        earlier_states.push(ask(&["exec", DIGEST]).1);
+        succeed(sandbox, &["exec", code]);
+    }
+    succeed(sandbox, &["job", "start", "--id", "job", "--", "seq", "1000"]);
+    let questions = QUESTIONS.map(|(part, question)| (part, question, ask(question).1));
+    succeed(sandbox, &["stop"]);
+    Sandbox::kill(&sandbox.processes());
+
+    let stored = |file: &PathBuf| !file.starts_with(sandbox.home.join("run")) && !file.is_symlink();
+    let files = Vec::from_iter(Sandbox::files(&sandbox.home).into_iter().filter(stored));
+    let files = Vec::from_iter(files.into_iter().map(|file| (fs::read(&file).unwrap(), file)));
+    for (bytes, file) in files.iter().filter(|(bytes, _)| !bytes.is_empty()) {
+        let is_log = file.extension().is_some_and(|extension| extension == "log");
+        let is_newest = is_log && Sandbox::files(file.parent().unwrap()).last() == Some(file);
+        let part = if file.starts_with(sandbox.home.join("jobs")) { "jobs" } else { "pads" };
+        for count in [Count::BitFlips, Count::Truncations].repeat(if is_log { round.size(1, 4) } else { 1 }) {
+            let (mut damaged, at) = (bytes.clone(), round.rng.usize(..written_length(bytes)));
+            let _case = Case(format!("{count} at byte {at} of {}", file.display()));
+            if count == Count::BitFlips {
+                damaged[at] ^= 1 << round.rng.u8(..8)
+            } else {
+                damaged.truncate(at)
+            }
+            fs::write(file, damaged).unwrap();
+            let may_be_earlier = is_newest && count == Count::Truncations;
+            let mut is_reported = false;
+            for (_, question, right) in questions.iter().filter(|(reads, ..)| *reads == part) {
+                let (succeeded, stdout, stderr) = ask(question);
+                is_reported |= stderr.contains("damaged");
+                let is_right =
+                    stdout == *right || (!succeeded && stderr.contains("damaged") && right.starts_with(&stdout));
+                let is_earlier = !succeeded || right.starts_with(&stdout) || earlier_states.contains(&stdout);
+                assert!(is_right || (may_be_earlier && is_earlier), "a wrong answer to {question:?}: {stdout}{stderr}");
+            }
+            round.tally.add(count, 1);
+            round.tally.add(Count::DamageReported, is_reported.into());
+            round.tally.observe(&(at, is_reported));
+            Sandbox::kill(&sandbox.processes());
+            restore(&sandbox.home, &files, file);
+        }
+    }
+    succeed(sandbox, &["check"]);
+    succeed(sandbox, &["job", "rm", "job"]);
+    succeed(sandbox, &["rm"]);
+}
+
+/// Writes in place, so that files which share their bytes still do.
+fn restore(home: &Path, files: &[(Vec<u8>, PathBuf)], damaged: &Path) {
+    for file in ["pads", "jobs"].iter().flat_map(|part| Sandbox::files(&home.join(part))) {
+        if !files.iter().any(|(_, known)| *known == file) {
+            fs::remove_file(file).unwrap();
+        }
+    }
+    for (bytes, file) in files.iter().filter(|(_, file)| file == damaged || !file.starts_with(home.join("guests"))) {
+        fs::write(file, bytes).unwrap();
+    }
+}

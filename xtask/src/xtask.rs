@@ -1,0 +1,27 @@
+//! Development tasks, each in a module of its own. The house rules are in `tests/tidy.rs`.
+
+mod fuzz;
+mod prove;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Development tasks for cellkeep
+#[derive(Debug, Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Cuts every layer at its worst moments, and checks that the promises hold
+    Prove(prove::Options),
+    /// Feeds mutated input to each parser
+    Fuzz(fuzz::Options),
+}
+
+fn main() -> ExitCode {
+    let succeeded = match Task::parse() {
+        Task::Prove(options) => prove::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
+    };
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
