@@ -17,16 +17,22 @@ pub(crate) fn executable(name: &str) -> PathBuf {
     target().join("debug").join(name)
 }
 
-/// Brings the executables up to date. Asking for the examples too gives them the features of the tests.
-pub(crate) fn build_executables() {
+/// Cargo, in the checkout.
+pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--workspace", "--bins", "--examples"]).current_dir(root());
+    cargo.current_dir(root());
     // Build scripts that watch what `cargo run` has set for this package would run again.
     let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
         cargo.env_remove(name);
     }
-    assert!(cargo.status().unwrap().success(), "the executables do not build");
+    cargo
+}
+
+/// Brings the executables up to date. Asking for the examples too gives them the features of the tests.
+pub(crate) fn build_executables() {
+    let status = cargo().args(["build", "--quiet", "--workspace", "--bins", "--examples"]).status();
+    assert!(status.unwrap().success(), "the executables do not build");
 }
 
 /// What git prints, or `None` outside a repository.

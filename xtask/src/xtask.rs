@@ -1,5 +1,6 @@
 //! Development tasks, each in a module of its own. The house rules are in `tests/tidy.rs`.
 
+mod bench;
 mod fuzz;
 mod prove;
 mod workspace;
@@ -16,11 +17,14 @@ enum Task {
     Prove(prove::Options),
     /// Feeds mutated input to each parser
     Fuzz(fuzz::Options),
+    /// Runs the benchmarks, on a release build
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
     let succeeded = match Task::parse() {
         Task::Prove(options) => prove::run(&options),
+        Task::Bench(options) => bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
     };
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }

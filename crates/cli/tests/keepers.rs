@@ -50,7 +50,7 @@ fn status_starts_nothing_and_a_stale_socket_does_not_mislead() {
     assert_eq!(Sandbox::files(&sandbox.home.join("run")).len(), 2, "the socket and the lock are left");
     assert_eq!(
         sandbox.json(&["status"]),
-        json!({ "state": "asleep", "cell": 1, "keeper_pid": null, "guest_pid": null, "handles": [] })
+        json!({ "state": "asleep", "cell": 1, "keeper_pid": null, "guest_pid": null, "handles": [], "old_guest": false })
     );
     assert_eq!(sandbox.json(&["ls"])[0]["state"], "asleep");
     assert_eq!(sandbox.processes(), []);

@@ -53,7 +53,7 @@ pub trait GuestProcess: Debug + Send {
 }
 
 /// Starts a guest executable as a child process. Of the environment it gets only what `command`
-/// sets and `CELLKEEP_HOME`, because each cell brings its own.
+/// sets and a few of our own, because each cell brings its own.
 pub fn launch_executable(mut command: Command, tree_mark: &str) -> io::Result<GuestConnection> {
     let [(messages, for_messages), (paging, for_paging), (control, for_control)] =
         [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
@@ -65,6 +65,8 @@ pub fn launch_executable(mut command: Command, tree_mark: &str) -> io::Result<Gu
         .envs(own);
     let (complaints, for_complaints) = UnixStream::pair()?;
     complaints.set_nonblocking(true)?;
+    // Large buffers on their way into the heap spend most of their time in page faults, unless they get huge pages.
+    command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
     command.env(TREE_VARIABLE, tree_mark).stdin(Stdio::null()).stdout(Stdio::null());
     command.stderr(std::os::fd::OwnedFd::from(for_complaints));
     let child = Child::spawn(&mut command, vec![for_messages.into(), for_paging.into(), for_control.into()])?;

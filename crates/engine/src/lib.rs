@@ -17,8 +17,10 @@ mod request;
 mod side;
 mod tools;
 
+pub use cellkeep_disk as disk;
 pub use cellkeep_protocol::{Caller, CellError, CellNumber, Image};
 pub use cellkeep_snapshot::Loss;
+pub use cellkeep_spool as spool;
 
 pub use crate::check::check_pad;
 pub use crate::engine::{Activity, Engine, Progress, Variable};

@@ -73,7 +73,7 @@ impl GuestLibrary {
         Self { environment, ..self }
     }
 
-    /// Keeps the current guest for as long as the pad in `folder` exists, so that the pad may move to it.
+    /// Keeps the current guest for as long as the pad in `folder` needs it, so that the pad may move to it.
     pub fn keep_for(&self, folder: &Path) -> Result<(), EngineError> {
         let _lock = lock(&self.folder, File::lock_shared)?;
         let marker = folder.join(format!("{MARKER_PREFIX}{}", self.current));
@@ -83,19 +83,16 @@ impl GuestLibrary {
 
     /// Makes an empty pad in `folder`, which shares the current guest's booted heap.
     pub fn create_pad(&self, folder: &Path) -> Result<(), EngineError> {
-        let mut lock = lock(&self.folder, File::lock_shared)?;
-        if self.base_image().is_err() {
-            drop(lock);
-            lock = self::lock(&self.folder, File::lock)?;
-            if self.base_image().is_err() {
-                self.install()?;
-            }
-        }
+        let lock = lock(&self.folder, File::lock_shared)?;
+        let base = self.base_image().or_else(|_| {
+            lock.unlock().and_then(|()| lock.lock()).map_err(LogError::at(&self.folder))?;
+            self.base_image().or_else(|_| self.install().and_then(|()| Ok(self.base_image()?)))
+        })?;
         make_folder_atomically(&RealDisk, folder, |draft| {
             // Making the state's folder syncs this name too.
             let marker = draft.join(format!("{MARKER_PREFIX}{}", self.current));
             RealDisk.create(&marker).map_err(LogError::at(&marker))?;
-            Ok::<_, EngineError>(self.base_image()?.fork(&state_folder(draft))?)
+            Ok::<_, EngineError>(base.fork(&state_folder(draft))?)
         })?;
         drop(lock);
         Ok(())
@@ -122,6 +119,14 @@ impl GuestLibrary {
         Ok(())
     }
 
+    /// Lets go of the guests that the pad in `folder` has been upgraded from, except those in `needed`.
+    pub(crate) fn release_for(disk: &dyn Disk, folder: &Path, needed: &BTreeSet<GuestBuild>) -> io::Result<()> {
+        let is_stale = |name: &String| {
+            name.strip_prefix(MARKER_PREFIX).is_some_and(|build| !needed.contains(&GuestBuild(build.to_owned())))
+        };
+        disk.list(folder)?.into_iter().filter(is_stale).try_for_each(|name| disk.remove(&folder.join(name)))
+    }
+
     /// Keeps every guest in the library at `folder` from being deleted until the result is dropped,
     /// for the sake of a new pad that is not yet under its name.
     pub fn hold(folder: &Path) -> Result<File, EngineError> {
@@ -142,7 +147,8 @@ impl GuestLibrary {
     fn base_image(&self) -> Result<StoreReader, LogError> {
         let folder = state_folder(&self.folder.join(&self.current.0).join(BASE_IMAGE));
         fs::metadata(&folder).map_err(LogError::at(&folder))?;
-        StoreReader::open(Arc::new(RealDisk), &folder)
+        let base = StoreReader::open(Arc::new(RealDisk), &folder)?;
+        base.verify()?.current.map_or(Ok(base), Err)
     }
 
     fn install(&self) -> Result<(), EngineError> {

@@ -11,8 +11,8 @@ use crate::compile::Compiler;
 use crate::handles::{HandleTable, Kind};
 use crate::heap::meter;
 use crate::link::Link;
-use crate::natives::NATIVES;
-use crate::ops::Op;
+use crate::natives::{Arguments, NATIVES};
+use crate::ops::{Op, OpFunction};
 use crate::orders::Orders;
 use crate::quickjs::{Callbacks, JsResult, Native, Realm, Value};
 use crate::tasks::{Cause, NO_CELL, Tasks};
@@ -121,9 +121,15 @@ impl Host {
     }
 
     fn call_op(&self, op: &Op, arguments: &[Value]) -> JsResult<Value> {
+        let function = match &op.function {
+            OpFunction::Copying(function) => function,
+            OpFunction::Lending(function) => {
+                return self.realm.copy_in(self.realm.with_data(&Arguments::from(arguments)[0], function)?);
+            }
+        };
         let arguments = arguments.iter().map(|argument| self.realm.copy_out(argument)).collect::<JsResult<_>>()?;
         self.ensure_live()?;
-        let outcome = self.admit(op).and_then(|()| (op.function)(&OpContext { host: self }, OpValue::List(arguments)));
+        let outcome = self.admit(op).and_then(|()| function(&OpContext { host: self }, OpValue::List(arguments)));
         self.ensure_live()?;
         outcome.map_or_else(|error| Err(self.realm.throw_error(error)), |data| self.realm.copy_in(data))
     }

@@ -128,9 +128,7 @@ fn print(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     host.ensure_live()?;
     let stream = if args.number(0) == 2.0 { Stream::Stderr } else { Stream::Stdout };
     let print = |bytes: &[u8]| host.link.borrow_mut().print(host.tasks.current(), stream, bytes);
-    if host.realm.with_bytes(&args[1], print)?.is_none() {
-        host.realm.with_text(&args[1], |text| print(text.as_bytes()))?;
-    }
+    host.realm.with_data(&args[1], print)?;
     if args.flag(2) {
         print(b"\n");
     }

@@ -40,6 +40,7 @@ pub(crate) struct Session {
     /// Whether JavaScript has yet to hear that the handles in its checkpoint are gone.
     has_woken: bool,
     memory_bytes: u64,
+    cell_started: Instant,
     /// Where the running cell was when it was stopped.
     interruption: Option<Value>,
     background_save_due: Option<Instant>,
@@ -69,6 +70,7 @@ impl Session {
             completions,
             has_woken: start == Start::Wake,
             memory_bytes: u64::MAX,
+            cell_started: Instant::now(),
             interruption: None,
             background_save_due: None,
             announced_handles: Vec::new(),
@@ -149,7 +151,7 @@ impl Session {
         self.host.caller.replace(Rc::new(caller));
         self.host.effects.set(Effects::Unasked);
         self.host.tasks.set_running(Some(cell));
-        self.memory_bytes = memory_bytes;
+        (self.memory_bytes, self.cell_started) = (memory_bytes, Instant::now());
         meter::set_limit(memory_bytes);
         if self.host.tasks.is_stopped(cell) {
             return self.finish(Ending::Stopped(None));
@@ -330,7 +332,7 @@ impl Session {
         self.host.tasks.set_running(None);
         self.interruption = None;
         self.ask::<()>("endCell", &[]);
-        self.host.link.borrow_mut().queue(&FromGuest::Finished(ending));
+        self.host.link.borrow_mut().queue(&FromGuest::Finished(ending, self.cell_started.elapsed()));
         self.save()
     }
 

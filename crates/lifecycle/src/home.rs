@@ -47,7 +47,9 @@ pub struct Home {
 impl Home {
     /// The store at `root`.
     pub fn new(root: &Path, executables: Executables) -> io::Result<Self> {
-        Ok(Self { root: std::path::absolute(root)?, executables })
+        // A keeper does not share its client's working directory.
+        let (keeper, guest) = (std::path::absolute(executables.keeper)?, std::path::absolute(executables.guest)?);
+        Ok(Self { root: std::path::absolute(root)?, executables: Executables { keeper, guest } })
     }
 
     /// The store that the environment names, with the executables beside the running one.

@@ -14,6 +14,9 @@ mod task;
 mod upkeep;
 mod wire;
 
+pub use cellkeep_engine as engine;
+pub use cellkeep_spool as spool;
+
 pub use crate::error::ClientError;
 pub use crate::home::{Executables, HOME_VARIABLE, Home};
 pub use crate::job::{

@@ -5,6 +5,7 @@
 //! A guest whose timers have changed its heap starts a save by itself.
 
 use std::ffi::OsString;
+use std::time::Duration;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -157,8 +158,8 @@ pub enum FromGuest {
     Output(CellNumber, Stream, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Code is about to have an effect, and waits until the running cell's start is durable.
     WantEffect,
-    /// The running cell has ended.
-    Finished(Ending),
+    /// The running cell has ended, after running for that long.
+    Finished(Ending, Duration),
     /// Answers a request, with JSON or the reason why not.
     Answer(Result<String, String>),
     /// Starts a save: these chunks are free, and read as zeros.

@@ -3,6 +3,8 @@
 mod checkpoint;
 mod portable;
 
+pub use cellkeep_disk as disk;
+
 pub use crate::checkpoint::{
     CHUNK_BYTES, Checkpoint, CheckpointStore, ChunkReader, Compaction, Findings, LogStore, PAGE_BYTES, StoreReader,
     Table, Usage,

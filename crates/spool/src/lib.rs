@@ -9,6 +9,7 @@ mod writer;
 
 use std::fmt;
 
+pub use cellkeep_disk as disk;
 use cellkeep_disk::{Format, LogError, Position};
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,7 @@
 //! What the guest says.
 
+use std::time::Duration;
+
 use cellkeep_faults::{Bug, Point};
 use cellkeep_protocol::{Control, FromGuest, ProtocolError, StopReason, ToGuest, Transport};
 use cellkeep_spool::Stream;
@@ -85,8 +87,8 @@ impl Pad {
                 }
             }
             Some(FromGuest::WantEffect) => self.allow_effects(),
-            Some(FromGuest::Finished(ending)) => self.await_save(Phase::Finished(ending)),
-            Some(FromGuest::Answer(answer)) => self.await_save(Phase::Answered(answer)),
+            Some(FromGuest::Finished(ending, duration)) => self.await_save(Phase::Finished(ending), duration),
+            Some(FromGuest::Answer(answer)) => self.await_save(Phase::Answered(answer), Duration::ZERO),
             Some(FromGuest::Saved { handles }) => self.commit(handles),
             Some(FromGuest::Handles(handles)) => self.handles = handles,
             Some(FromGuest::Call { handle, cell, request }) => self.hear_call(handle, cell, request),
@@ -96,9 +98,9 @@ impl Pad {
         }
     }
 
-    fn await_save(&mut self, phase: Phase) {
+    fn await_save(&mut self, phase: Phase, duration: Duration) {
         if let Some(active) = &mut self.active {
-            (active.phase, active.deadline, active.duration) = (phase, after(SAVE_PATIENCE), active.started.elapsed());
+            (active.phase, active.deadline, active.duration) = (phase, after(SAVE_PATIENCE), duration);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Keeping the store bounded: old cells expire, and a thread gives their room back beside later cells.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
@@ -10,7 +11,8 @@ use cellkeep_snapshot::Usage;
 
 use super::Pad;
 use crate::journal::{Outcome, Printed};
-use crate::{EngineError, Retention};
+use crate::library::MARKER_PREFIX;
+use crate::{EngineError, GuestLibrary, Retention};
 
 /// A compaction reads all that is live, so it waits for a quarter of that in garbage, and for this much at least.
 const LEAST_GARBAGE_BYTES: u64 = 4 << 20;
@@ -95,6 +97,7 @@ impl Pad {
             }
         }
         let compaction = self.journal.with_head().compaction()?;
+        self.release_old_guests()?;
         let (mut output, alarm, is_done) =
             (self.outputs.spool.reader(), self.alarm.clone(), self.compactor.is_done.clone());
         let compact = move || {
@@ -105,6 +108,22 @@ impl Pad {
             outcome
         };
         self.compactor.thread = Some(std::thread::Builder::new().name("compactor".into()).spawn(compact)?);
+        Ok(())
+    }
+
+    /// Call this only when the removal of expired cells is durable.
+    fn release_old_guests(&mut self) -> Result<(), EngineError> {
+        // The release's own guest stays, since an upgrade to it may be under way.
+        let mut needed = BTreeSet::from([self.journal.head.state.guest.clone(), self.launcher.current()]);
+        let markers = self.disk.list(&self.folder)?.iter().filter(|name| name.starts_with(MARKER_PREFIX)).count();
+        if markers > 1 {
+            for cell in self.journal.cells::<Outcome>()? {
+                needed.extend(
+                    self.journal.get::<Outcome>(cell)?.and_then(|outcome| outcome.state).map(|state| state.guest),
+                );
+            }
+            GuestLibrary::release_for(&*self.disk, &self.folder, &needed)?;
+        }
         Ok(())
     }
 

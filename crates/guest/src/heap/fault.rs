@@ -30,7 +30,7 @@ static PREVIOUS_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
 pub(super) fn install(pager: OwnedFd) -> io::Result<()> {
     PAGER.get_or_init(|| pager);
-    let stack = Box::leak(Box::<[u8]>::new_uninit_slice(HANDLER_STACK_BYTES));
+    let stack = Box::leak(Box::new(memmap2::MmapOptions::new().len(HANDLER_STACK_BYTES).stack().map_anon()?));
     let stack = libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
     // SAFETY: the stack is never freed, all zeros is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
     let previous = unsafe {

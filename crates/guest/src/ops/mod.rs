@@ -99,12 +99,20 @@ impl fmt::Debug for Operation {
     }
 }
 
-type OpFunction = dyn Fn(&OpContext<'_>, OpValue) -> OpResult<OpValue>;
+type CopyingFunction = dyn Fn(&OpContext<'_>, OpValue) -> OpResult<OpValue>;
+type LendingFunction = dyn Fn(&[u8]) -> OpValue;
+
+pub(crate) enum OpFunction {
+    /// It takes a copy of all its arguments.
+    Copying(Box<CopyingFunction>),
+    /// It reads its one argument in the heap.
+    Lending(Box<LendingFunction>),
+}
 
 pub(crate) struct Op {
     pub(crate) name: &'static str,
     pub(crate) access: Access,
-    pub(crate) function: Box<OpFunction>,
+    pub(crate) function: OpFunction,
 }
 
 /// A guest's ops, by name.
@@ -125,7 +133,14 @@ impl OpTable {
         let function = Box::new(move |context: &OpContext<'_>, arguments: OpValue| {
             function(context, arguments.read()?).map(Into::into)
         });
-        self.ops.push(Op { name, access, function });
+        self.ops.push(Op { name, access, function: OpFunction::Copying(function) });
+    }
+
+    /// Adds a pure op on the bytes of one typed array, or the UTF-8 of one string, which are not copied first.
+    /// They must not be handed to a system call, since the kernel cannot read a page that has yet to be fetched.
+    pub fn convert<R: Into<OpValue>>(&mut self, name: &'static str, function: impl Fn(&[u8]) -> R + 'static) {
+        let function = OpFunction::Lending(Box::new(move |bytes| function(bytes).into()));
+        self.ops.push(Op { name, access: Access::Pure, function });
     }
 
     /// Adds an op that answers later. JavaScript gets it from `asyncOp(name)` in `cellkeep:ops`.

@@ -73,6 +73,11 @@ impl Realm {
         self.keys(value)?.into_iter().map(field).collect::<JsResult<_>>().map(OpValue::Record)
     }
 
+    /// Lends the value's bytes, or else its text as UTF-8. `read` must not touch the realm.
+    pub(crate) fn with_data<T>(self, value: &Value, read: impl Fn(&[u8]) -> T) -> JsResult<T> {
+        self.with_bytes(value, &read)?.map_or_else(|| self.with_text(value, |text| read(text.as_bytes())), Ok)
+    }
+
     /// Lends the bytes of a typed array or an `ArrayBuffer`. `read` must not touch the realm.
     pub(crate) fn with_bytes<T>(self, value: &Value, read: impl FnOnce(&[u8]) -> T) -> JsResult<Option<T>> {
         let (mut offset, mut length, mut size) = (0, qjs::size_t::MAX, 0);

@@ -16,29 +16,24 @@ pub(super) fn register(table: &mut OpTable) {
     encoder("buffer.fromUtf8", String::into_bytes);
     encoder("buffer.fromLatin1", |text| text.encode_utf16().map(|unit| unit as u8).collect());
     encoder("buffer.fromUtf16", |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-    encoder("buffer.fromBase64", |text| from_base64(text.as_bytes()));
-    encoder("buffer.fromHex", |text| from_hex(text.as_bytes()));
+    table.convert("buffer.fromBase64", from_base64);
+    table.convert("buffer.fromHex", from_hex);
 
-    let mut decoder = |name, decode: fn(Vec<u8>) -> String| {
-        table.call(name, Access::Pure, move |_, (bytes,): (ByteBuf,)| Ok(decode(bytes.into_vec())));
-    };
-    decoder("buffer.toUtf8", |bytes| {
-        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-    });
-    decoder("buffer.toLatin1", |bytes| encoding_rs::mem::decode_latin1(&bytes).into_owned());
-    decoder("buffer.toAscii", |bytes| bytes.iter().map(|byte| char::from(byte & 0x7f)).collect());
-    decoder("buffer.toBase64", |bytes| STANDARD.encode_to_string(bytes));
-    decoder("buffer.toBase64Url", |bytes| URL_SAFE_NO_PAD.encode_to_string(bytes));
-    decoder("buffer.toHex", |bytes| hex_simd::encode_to_string(bytes, AsciiCase::Lower));
+    table.convert("buffer.toUtf8", |bytes| encoding_rs::UTF_8.decode_without_bom_handling(bytes).0.into_owned());
+    table.convert("buffer.toLatin1", |bytes| encoding_rs::mem::decode_latin1(bytes).into_owned());
+    table.convert("buffer.toAscii", |bytes| bytes.iter().map(|byte| char::from(byte & 0x7f)).collect::<String>());
+    table.convert("buffer.toBase64", |bytes| STANDARD.encode_to_string(bytes));
+    table.convert("buffer.toBase64Url", |bytes| URL_SAFE_NO_PAD.encode_to_string(bytes));
+    table.convert("buffer.toHex", |bytes| hex_simd::encode_to_string(bytes, AsciiCase::Lower));
 
     // It gives `null` if there is a lone surrogate, which only JavaScript can hold.
     table.call("buffer.toUtf16", Access::Pure, |_, (bytes,): (ByteBuf,)| {
         let text = UTF_16LE.decode_without_bom_handling_and_without_replacement(&bytes[..bytes.len() & !1]);
         Ok(text.map(Cow::into_owned))
     });
-    table.call("buffer.utf8Length", Access::Pure, |_, (text,): (String,)| Ok(text.len()));
-    table.call("buffer.isUtf8", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(str::from_utf8(&bytes).is_ok()));
-    table.call("buffer.isAscii", Access::Pure, |_, (bytes,): (ByteBuf,)| Ok(bytes.is_ascii()));
+    table.convert("buffer.utf8Length", <[u8]>::len);
+    table.convert("buffer.isUtf8", |bytes| str::from_utf8(bytes).is_ok());
+    table.convert("buffer.isAscii", <[u8]>::is_ascii);
     table.call("buffer.compare", Access::Pure, |_, (left, right): (ByteBuf, ByteBuf)| Ok(left.cmp(&right) as i32));
     table.call("buffer.find", Access::Pure, |_, (haystack, needle, forwards): (ByteBuf, ByteBuf, bool)| {
         Ok(if forwards { memmem::find(&haystack, &needle) } else { memmem::rfind(&haystack, &needle) })
