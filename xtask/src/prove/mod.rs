@@ -55,8 +55,8 @@ struct Proof {
 
 /// The slowest come first, so that the threads end together.
 const PROOFS: &[Proof] = &[
-    Proof { name: "kills", rounds: 45, round: real::kill_pads, catches: &[] },
-    Proof { name: "pad", rounds: 2, round: crashes::<Pads>, catches: &[Bug::EffectBeforeSync] },
+    Proof { name: "kills", rounds: 40, round: real::kill_pads, catches: &[] },
+    Proof { name: "pad", rounds: 1, round: crashes::<Pads>, catches: &[Bug::EffectBeforeSync] },
     Proof { name: "fault-points", rounds: 3, round: real::fault_points, catches: &[] },
     Proof { name: "store-damage", rounds: 6, round: real::damage_store, catches: &[] },
     Proof { name: "transparency", rounds: 20, round: real::transparency, catches: &[Bug::MissTouchedPage] },

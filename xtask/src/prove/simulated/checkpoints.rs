@@ -10,7 +10,7 @@ use cellkeep_disk::{Disk, LogError, SimulatedDisk, make_folder_atomically};
 use cellkeep_snapshot::{CHUNK_BYTES, Checkpoint, CheckpointStore, LogStore, PAGE_BYTES, StoreReader, Table};
 use fastrand::Rng;
 
-use super::{Model, Outcome};
+use super::{Model, Outcome, files};
 
 const FOLDER: &str = "/state";
 
@@ -56,13 +56,11 @@ impl<const COMPACTS: bool, const BRANCHES: bool> Model for Stores<COMPACTS, BRAN
 
     fn live(&mut self, disk: &SimulatedDisk, rng: &mut Rng, steps: usize) -> Outcome {
         let mut store = self.recover(disk)?;
-        // A segment is packed only if that gains much, so only the trial of compaction alone has large ones.
-        let is_bulky = COMPACTS && !BRANCHES;
-        store.set_segment_bytes(if is_bulky { 300 << 10 } else { 4000 });
+        store.set_segment_bytes(if Self::PACKS { 300 << 10 } else { 4000 });
         for step in 1..=steps {
             let mut memory = self.memory(self.head());
             self.edit(&mut store, &mut memory, rng);
-            if is_bulky && step < 3 && steps > 1 {
+            if Self::PACKS && step < 3 && steps > 1 {
                 overwrite_with_noise(&mut store, &mut memory, rng);
             }
             self.commit(&mut store, memory, rng);
@@ -77,6 +75,10 @@ impl<const COMPACTS: bool, const BRANCHES: bool> Model for Stores<COMPACTS, BRAN
         Ok(())
     }
 
+    fn is_thorough(disk: &SimulatedDisk) -> bool {
+        !Self::PACKS || files(disk, Path::new(FOLDER)).iter().any(|(_, bytes)| bytes.starts_with(b"cellpack"))
+    }
+
     fn allow_earlier(&mut self) {
         self.kept.clear();
         self.tried.extend(self.memories.keys());
@@ -84,6 +86,9 @@ impl<const COMPACTS: bool, const BRANCHES: bool> Model for Stores<COMPACTS, BRAN
 }
 
 impl<const COMPACTS: bool, const BRANCHES: bool> Stores<COMPACTS, BRANCHES> {
+    /// A segment is packed only if that gains much, so only the trial of compaction alone has large ones.
+    const PACKS: bool = COMPACTS && !BRANCHES;
+
     fn head(&self) -> u64 {
         self.kept.last().copied().unwrap_or_default()
     }

@@ -44,6 +44,11 @@ pub(super) trait Model: Clone + Default + Hash {
     /// some steps, going on after those that fail. It returns an error only if it cannot recover or read.
     fn live(&mut self, disk: &SimulatedDisk, rng: &mut Rng, steps: usize) -> Outcome;
 
+    /// Whether the workload, without a fault, has done what it is meant to try.
+    fn is_thorough(_disk: &SimulatedDisk) -> bool {
+        true
+    }
+
     /// How many steps of the workload were not acknowledged.
     fn lost_steps(&self) -> usize {
         0
@@ -114,6 +119,7 @@ fn restart(disk: &SimulatedDisk, round: &mut Round<'_>) -> SimulatedDisk {
 fn run_workload<M: Model>(disk: &SimulatedDisk, seed: u64) -> (M, u64) {
     let mut model = M::default();
     model.live(disk, &mut Rng::with_seed(seed), M::STEPS).unwrap();
+    assert!(M::is_thorough(disk), "the workload leaves out what it is meant to try");
     let operations = disk.operations();
     model.live(disk, &mut Rng::with_seed(seed), 0).unwrap();
     (model, operations)

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use cellkeep_disk::SimulatedDisk;
-use cellkeep_snapshot::{Caps, Origin, Part, Snapshot};
+use cellkeep_snapshot::{Caps, Origin, Part, Snapshot, SnapshotError};
 use fastrand::Rng;
 
 use super::{Model, Outcome, read_file};
@@ -50,9 +50,11 @@ impl Model for Snapshots {
         match read_file(disk, path) {
             Err(error) if error.kind() == ErrorKind::NotFound => assert_eq!(self.acknowledged, 0, "the file is lost"),
             bytes => {
-                let read = Snapshot::decode(&Snapshot::read_text(&bytes?[..], caps)?, caps, None);
-                // A flipped bit may change the format's version, and no release can tell that from a later one's file.
-                let read = read.map_err(|error| format!("it is damaged or too new: {error}"))?;
+                let read = match Snapshot::decode(&Snapshot::read_text(&bytes?[..], caps)?, caps, None) {
+                    // A flipped bit may change the version, and no release can tell that from a later one's file.
+                    Err(SnapshotError::LaterVersion(_)) => Err(SnapshotError::Damaged),
+                    read => read,
+                }?;
                 let commit = read.origin.commit;
                 assert!(commit == self.acknowledged || self.tried.contains(&commit), "{commit} is not in {self:?}");
                 assert_whole_or_named(&read, commit);
