@@ -6,8 +6,8 @@ const { inspect } = require("./inspect.js");
 const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
 const sources = require("./sources.js");
-const { SturdyWeakRef, each } = require("./sturdy.js");
-const { hold, iterate, live, then } = require("./tasks.js");
+const { SturdyWeakRef, bare, each } = require("./sturdy.js");
+const { disposal, hold, iterate, live, then } = require("./tasks.js");
 
 /**
  * @typedef {{ result?: string, error?: import("./errors.js").CellError, hopeless?: boolean, outOfMemory?: boolean }} Outcome
@@ -31,10 +31,11 @@ async function noModules(specifier) {
 
 /** What a transformed cell calls: see `CellScript::code`. A library fills in `bind` and `import`. */
 const runtime = {
+  disposal,
   hold,
   iterate,
   live,
-  /** @type {(specifier: string, attributes: Record<string, string>, bindings: [string, string | null][]) => Promise<void>} */
+  /** @type {(specifier: string, attributes: Record<string, string>, bindings: [string, string | null, boolean?][]) => Promise<void>} */
   bind: noModules,
   /** @type {((specifier: string, options?: object) => Promise<unknown>) & { meta?: object }} */
   import: noModules,
@@ -50,17 +51,17 @@ const runtime = {
  */
 function start(cell, source, hasWoken) {
   /** @type {Running} */
-  const state = (running = { cell });
+  const state = (running = bare({ cell }));
   /** @param {unknown} thrown */
-  const fail = (thrown) => void (state.ending = { thrown });
+  const fail = (thrown) => void (state.ending = bare({ thrown }));
   /** @param {[unknown] | undefined} boxed */
   const succeed = (boxed) => {
     const value = boxed?.[0];
-    state.ending = { value };
+    state.ending = bare({ value });
     if (native.promiseState(value)) {
       then(
         /** @type {Promise<unknown>} */ (value),
-        (/** @type {unknown} */ value) => void (state.ending = { value }),
+        (/** @type {unknown} */ value) => void (state.ending = bare({ value })),
         fail,
       );
     }
@@ -70,10 +71,10 @@ function start(cell, source, hasWoken) {
     if (hasWoken) loseHandles();
     sources.remember(cell, source);
     const file = sources.fileOf(cell);
-    const compiled = native.compileCell(file, source);
+    const compiled = bare(native.compileCell(file, source));
     if ("problem" in compiled) {
       const stack = compiled.line ? [`${file}:${compiled.line}:${compiled.column}`] : [];
-      state.ending = { error: errors.placed("SyntaxError", compiled.problem, stack) };
+      state.ending = bare({ error: errors.placed("SyntaxError", compiled.problem, stack) });
       return;
     }
     pad.expect(compiled);

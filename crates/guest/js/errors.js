@@ -18,6 +18,7 @@ const { hooks, messageOf, stackOf } = require("./stacks.js");
  */
 
 const LONGEST_MESSAGE = 16_384;
+const MOST_PARTS = 5;
 /** How much of a long line is shown on each side of the caret. */
 const EXCERPT_REACH = 100;
 const CELL_PLACE = /(?:^|\()cell (\d+):(\d+):(\d+)\)?$/;
@@ -72,14 +73,30 @@ function placed(name, message, stack) {
 /** @param {any} value */
 const isError = (value) => native.className(value) === "Error" || value instanceof Error;
 
+/** @param {any} value */
+const brief = (value) => (isError(value) ? `${value.name}: ${value.message}` : inspect(value));
+
 /**
- * An error's message, followed by those of its causes, which often hold the real reason.
+ * The errors that this one stands for. The engine gives such an error no message of its own.
+ * @param {any} error
+ * @returns {unknown[]}
+ */
+function partsOf(error) {
+  if (error.name === "SuppressedError") return [error.error, error.suppressed];
+  return error.name === "AggregateError" && Array.isArray(error.errors) ? error.errors : [];
+}
+
+/**
+ * An error's message, followed by those of its parts and causes, which often hold the real reason.
  * @param {any} error
  */
 function messageWithCauses(error) {
-  let message = messageOf(error);
+  const parts = partsOf(error);
+  let message = messageOf(error) || (parts.length > 0 ? "it holds these errors:" : "");
+  for (let index = 0; index < Math.min(parts.length, MOST_PARTS); index++) message += `\n- ${brief(parts[index])}`;
+  if (parts.length > MOST_PARTS) message += `\n- and ${parts.length - MOST_PARTS} more`;
   for (let cause = error.cause, depth = 0; cause !== undefined && depth < 4; cause = cause?.cause, depth++) {
-    message += `\ncaused by ${isError(cause) ? `${cause.name}: ${cause.message}` : inspect(cause)}`;
+    message += `\ncaused by ${brief(cause)}`;
   }
   return message;
 }
@@ -100,7 +117,7 @@ function describe(thrown) {
     );
     return error.name === "ReferenceError" ? { ...error, message: hooks.advise(error.message, error.excerpt) } : error;
   } catch {
-    return placed("Error", "the thrown value cannot be shown, because reading it throws", []);
+    return { name: "Error", message: "the thrown value cannot be shown, because reading it throws", stack: [] };
   }
 }
 

@@ -21,4 +21,9 @@ function sturdy(Base) {
 /** @type {<T>(list: readonly T[], visit: (item: T) => unknown) => void} */
 const each = Function.prototype.call.bind(Array.prototype.forEach);
 
-module.exports = { SturdyMap: sturdy(Map), SturdySet: sturdy(Set), SturdyWeakRef: sturdy(WeakRef), each };
+const { setPrototypeOf } = Object;
+
+/** @type {<T extends object>(record: T) => T} Cuts a record off from whatever cells put on `Object.prototype`. */
+const bare = (record) => setPrototypeOf(record, null);
+
+module.exports = { SturdyMap: sturdy(Map), SturdySet: sturdy(Set), SturdyWeakRef: sturdy(WeakRef), bare, each };

@@ -1,4 +1,4 @@
-// Carries the current cell through `then`, `await` and `for await`, without changing the order of
+// Carries the current cell through `then` and every kind of `await`, without changing the order of
 // microtasks. Code that the transform has not seen resumes as the cell whose turn it is.
 
 const { carry, currentCell, enterCell, live } = require("cellkeep:native");
@@ -79,4 +79,19 @@ function iterate(source) {
   return { [Symbol.asyncIterator]: () => steps };
 }
 
-module.exports = { hold, iterate, live, queueMicrotask, then, toPromise };
+/**
+ * Two resources to declare around an `await using`, whose hidden `await` cannot be held. The inner
+ * one is disposed of just before that, and this one just after.
+ */
+function disposal() {
+  /** @type {number | undefined} */
+  let cell;
+  return {
+    inner: { [Symbol.dispose]: () => void (cell = currentCell()) },
+    [Symbol.dispose]() {
+      if (cell !== undefined) live(enterCell(cell));
+    },
+  };
+}
+
+module.exports = { disposal, hold, iterate, live, queueMicrotask, then, toPromise };

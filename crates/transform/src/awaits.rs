@@ -1,6 +1,6 @@
 //! Edits that let the runtime follow a task across `await`, in cells and in modules.
 
-use oxc::ast::ast::{AwaitExpression, Expression, ForOfStatement, Statement, TryStatement};
+use oxc::ast::ast::{AwaitExpression, Expression, ForOfStatement, Statement, TryStatement, YieldExpression};
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
 
@@ -21,6 +21,17 @@ pub(crate) trait FollowAwaits<'a>: Visit<'a> {
         self.wrapped(&format!("{RUNTIME}.hold("), &awaited.argument, "))");
     }
 
+    /// In an async generator, `yield` awaits its value, and goes straight on if another `next` is waiting.
+    fn follow_yield(&mut self, yielded: &YieldExpression<'a>) {
+        match &yielded.argument {
+            Some(value) if !yielded.delegate => {
+                self.edits().insert(yielded.span.start, &format!("{RUNTIME}.live("));
+                self.wrapped(&format!("{RUNTIME}.hold("), value, "))");
+            }
+            _ => walk::walk_yield_expression(self, yielded),
+        }
+    }
+
     /// Checks, at the start of each block that an awaited rejection can enter, that the task may go on.
     fn guard_handlers(&mut self, statement: &TryStatement<'a>) {
         let handler = statement.handler.as_ref().map(|handler| &handler.body);
@@ -31,12 +42,18 @@ pub(crate) trait FollowAwaits<'a>: Visit<'a> {
 
     /// The check after a `for await` goes outside its labels, which `continue` needs on the loop itself.
     fn follow_statement(&mut self, statement: &Statement<'a>, in_labels: bool) {
-        if in_labels || !is_for_await(statement) {
-            return walk::walk_statement(self, statement);
-        }
-        self.edits().insert(statement.span().start, "{");
+        let span = statement.span();
+        let (before, after) = match statement {
+            Statement::VariableDeclaration(declaration) if declaration.kind.is_await() => {
+                let name = format!("{RUNTIME}{}", span.start);
+                (format!("using {name}={RUNTIME}.disposal();"), format!(";using {name}Inner={name}.inner;"))
+            }
+            _ if !in_labels && is_for_await(statement) => ("{".to_owned(), format!("{RUNTIME}.live()}}")),
+            _ => return walk::walk_statement(self, statement),
+        };
+        self.edits().insert(span.start, &before);
         walk::walk_statement(self, statement);
-        self.edits().insert(statement.span().end, &format!("{RUNTIME}.live()}}"));
+        self.edits().insert(span.end, &after);
     }
 
     fn follow_for_of(&mut self, each: &ForOfStatement<'a>) {

@@ -1,6 +1,7 @@
 //! What `import` and `export … from` statements ask for.
 
-use oxc::ast::ast::{ImportDeclarationSpecifier, Statement, StringLiteral, WithClause};
+use oxc::ast::ast::{ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement, StringLiteral, WithClause};
+use oxc::semantic::Scoping;
 
 use crate::rewrite::RUNTIME;
 
@@ -47,17 +48,39 @@ impl<'s, 'a> Import<'s, 'a> {
     }
 
     /// The statement that loads the module and binds its names.
-    pub(crate) fn to_script(&self) -> String {
+    pub(crate) fn to_script(&self, maybe_types: &[String]) -> String {
         let attributes: String =
             self.attributes().map(|(key, value)| format!("{}:{},", quoted(&key), quoted(&value))).collect();
         let bindings: String = (self.bindings.iter())
             .map(|(local, imported)| {
-                format!("[{},{}],", quoted(local), imported.as_deref().map_or("null".into(), quoted))
+                let may_be_type = if maybe_types.contains(local) { ",true" } else { "" };
+                format!("[{},{}{may_be_type}],", quoted(local), imported.as_deref().map_or("null".into(), quoted))
             })
             .collect();
         let bind = format!("{RUNTIME}.bind({},{{{attributes}}},[{bindings}])", quoted(&self.specifier.value));
         format!("{RUNTIME}.live(await {RUNTIME}.hold({bind}));")
     }
+}
+
+/// Drops each statement whose names are all marked `type`, and returns the other names that are used
+/// only as types. Those may be classes, which a later cell will want.
+pub(crate) fn sort_out_types(program: &mut Program<'_>, scoping: &Scoping) -> Vec<String> {
+    let mut maybe_types = Vec::new();
+    for statement in &mut program.body {
+        let Statement::ImportDeclaration(import) = statement else { continue };
+        let Some(specifiers) = import.specifiers.as_ref().filter(|specifiers| !specifiers.is_empty()) else { continue };
+        for local in specifiers.iter().map(ImportDeclarationSpecifier::local) {
+            let mut uses = scoping.get_resolved_references(local.symbol_id()).peekable();
+            if uses.peek().is_some() && uses.all(|used| !used.is_value() && !used.flags().is_value_as_type()) {
+                maybe_types.push(local.name.to_string());
+            }
+        }
+        let is_type = |specifier: &ImportDeclarationSpecifier<'_>| matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(named) if named.import_kind.is_type());
+        if specifiers.iter().all(is_type) {
+            import.import_kind = ImportOrExportKind::Type;
+        }
+    }
+    maybe_types
 }
 
 /// A JavaScript string literal. Rust's escapes are all JavaScript's too.

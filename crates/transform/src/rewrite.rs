@@ -18,8 +18,8 @@ use crate::{Names, SyntaxError};
 pub(crate) const PAD: &str = "__pad";
 pub(crate) const RUNTIME: &str = "__runtime";
 
-/// Free names that keep their meaning: constants, and two that are more than a lookup.
-const LEFT_ALONE: [&str; 5] = ["undefined", "NaN", "Infinity", "arguments", "eval"];
+/// Free names that keep their meaning: constants, and one that is more than a lookup.
+const LEFT_ALONE: [&str; 4] = ["undefined", "NaN", "Infinity", "eval"];
 
 /// The object on which oxc's lowered decorators expect their helpers.
 pub(crate) const OXC_HELPERS: &str = "babelHelpers";
@@ -35,6 +35,7 @@ pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edi
         hoisted: BTreeSet::new(),
         assigned: BTreeSet::new(),
         place: Place::TopLevel,
+        has_arguments: false,
         own_class: None,
         in_labels: false,
     };
@@ -58,6 +59,8 @@ struct Rewriter<'s> {
     hoisted: BTreeSet<String>,
     assigned: BTreeSet<String>,
     place: Place,
+    /// Whether `arguments` means those of a function in the cell, and not the script's own.
+    has_arguments: bool,
     /// The top-level class being visited. Inside it, its name is its own binding and not the pad's.
     own_class: Option<SymbolId>,
     /// Whether the next statement is the body of a label.
@@ -69,7 +72,7 @@ impl<'a> Rewriter<'_> {
         self.edits.hoist(0, format!("(async function({PAD},{RUNTIME}){{\"use strict\";"));
         for import in program.body.iter().filter_map(|statement| Some((statement.span(), Import::of(statement)?))) {
             let (span, import) = import;
-            self.edits.hoist(span.start, import.to_script());
+            self.edits.hoist(span.start, import.to_script(&stripped.maybe_types));
             self.edits.replace(span, "");
             self.declared.extend(import.bindings.into_iter().map(|(local, _)| local));
         }
@@ -129,6 +132,7 @@ impl<'a> Rewriter<'_> {
     fn is_pad_name(&self, name: &IdentifierReference<'a>) -> bool {
         match self.scoping.get_reference(name.reference_id()).symbol_id() {
             Some(symbol) => self.is_top_level(symbol) && self.own_class != Some(symbol),
+            None if name.name == "arguments" => !self.has_arguments,
             None => !LEFT_ALONE.contains(&name.name.as_str()),
         }
     }
@@ -322,7 +326,9 @@ impl<'a> Visit<'a> for Rewriter<'_> {
             self.declared.insert(name.to_string());
         }
         let place = if function.r#async { Place::AsyncFunction } else { Place::Function };
+        let outer = std::mem::replace(&mut self.has_arguments, true);
         self.inside(place, |this| walk::walk_function(this, function, flags));
+        self.has_arguments = outer;
     }
 
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
@@ -364,6 +370,14 @@ impl<'a> Visit<'a> for Rewriter<'_> {
 
     fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
         self.follow_await(awaited);
+    }
+
+    fn visit_yield_expression(&mut self, yielded: &YieldExpression<'a>) {
+        if self.place == Place::AsyncFunction {
+            self.follow_yield(yielded)
+        } else {
+            walk::walk_yield_expression(self, yielded)
+        }
     }
 
     fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {

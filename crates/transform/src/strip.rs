@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use oxc::allocator::Allocator;
-use oxc::ast::ast::{Declaration, Expression, ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement};
+use oxc::ast::ast::{Declaration, Expression, Program, Statement};
 use oxc::ast_visit::{Visit, walk};
 use oxc::codegen::{Codegen, CodegenOptions, CommentOptions, IndentChar};
 use oxc::diagnostics::Diagnostics;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
-use oxc::semantic::{Scoping, SemanticBuilder};
+use oxc::semantic::SemanticBuilder;
 use oxc::span::{GetSpan, SourceType};
 use oxc::transformer::{HelperLoaderMode, TransformOptions, Transformer};
 
 use crate::namespaces::MutableExports;
 use crate::positions::Origins;
-use crate::{Location, SyntaxError, typed};
+use crate::{Location, SyntaxError, imports, results, typed};
 
 #[derive(Debug)]
 pub(crate) struct Stripped {
@@ -24,6 +24,8 @@ pub(crate) struct Stripped {
     pub(crate) has_result: bool,
     /// The top-level enums, whose lowered form would merge with an earlier cell's.
     pub(crate) enums: Vec<String>,
+    /// The imported names that are used, but only as types.
+    pub(crate) maybe_types: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,10 +80,11 @@ pub(crate) fn strip<'a>(
     mut program: Program<'a>,
     unused: UnusedImports,
 ) -> Result<Stripped, SyntaxError> {
-    let (has_result, enums) = (ends_in_expression(&program), enum_names(&program));
+    let (has_result, enums) =
+        (unused == UnusedImports::Keep && results::find(allocator, &mut program), enum_names(&program));
     program.hashbang = None;
     let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
-    mark_type_imports(&mut program, &scoping);
+    let maybe_types = imports::sort_out_types(&mut program, &scoping);
     let mutable_exports = MutableExports::find(&program, &scoping);
 
     let mut options = TransformOptions::default();
@@ -108,7 +111,7 @@ pub(crate) fn strip<'a>(
             (place(token.get_dst_line(), token.get_dst_col()), place(token.get_src_line(), token.get_src_col()))
         })
         .collect();
-    Ok(Stripped { code: printed.code, origins: Origins(origins), has_result, enums })
+    Ok(Stripped { code: printed.code, origins: Origins(origins), has_result, enums, maybe_types })
 }
 
 /// In TypeScript, oxc takes `import` and `export` at any depth. Those that are right in a namespace are lowered by now.
@@ -127,17 +130,6 @@ fn refuse_nested_declarations(program: &Program<'_>) -> Result<(), SyntaxError> 
     Err(SyntaxError { message, location: Location::of(program.source_text, offset as usize) })
 }
 
-fn ends_in_expression(program: &Program<'_>) -> bool {
-    let runs = |statement: &&Statement<'_>| {
-        use Statement::{EmptyStatement, TSInterfaceDeclaration, TSTypeAliasDeclaration};
-        !matches!(statement, EmptyStatement(_) | TSInterfaceDeclaration(_) | TSTypeAliasDeclaration(_))
-    };
-    match program.body.iter().rfind(runs) {
-        Some(last) => matches!(last, Statement::ExpressionStatement(_)),
-        None => !program.directives.is_empty(),
-    }
-}
-
 fn enum_names(program: &Program<'_>) -> Vec<String> {
     let declarations = program.body.iter().filter_map(|statement| match statement {
         Statement::ExportDeclaration(export) => Some(&export.declaration),
@@ -148,19 +140,4 @@ fn enum_names(program: &Program<'_>) -> Vec<String> {
         _ => None,
     };
     declarations.filter_map(name).collect()
-}
-
-/// Treats a name that is imported and then used only as a type as if it had been imported as one.
-fn mark_type_imports(program: &mut Program<'_>, scoping: &Scoping) {
-    for statement in &mut program.body {
-        let Statement::ImportDeclaration(import) = statement else { continue };
-        for specifier in import.specifiers.iter_mut().flatten() {
-            if let ImportDeclarationSpecifier::ImportSpecifier(named) = specifier {
-                let mut uses = scoping.get_resolved_references(named.local.symbol_id()).peekable();
-                if uses.peek().is_some() && uses.all(|used| !used.is_value() && !used.flags().is_value_as_type()) {
-                    named.import_kind = ImportOrExportKind::Type;
-                }
-            }
-        }
-    }
 }

@@ -222,6 +222,14 @@ impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
         }
     }
 
+    fn visit_yield_expression(&mut self, yielded: &YieldExpression<'a>) {
+        if self.options.follows_awaits && self.in_async_function == Some(true) {
+            self.follow_yield(yielded)
+        } else {
+            walk::walk_yield_expression(self, yielded)
+        }
+    }
+
     fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
         if self.options.follows_awaits && self.in_async_function != Some(false) {
             self.guard_handlers(statement);

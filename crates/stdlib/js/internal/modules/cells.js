@@ -23,13 +23,17 @@ async function bind(specifier, attributes, bindings) {
   const statement = new Error();
   try {
     const { module, target } = await refreshing(() => graph.load({ specifier, attributes, referrer: CELL }));
-    const found = bindings.map(([, imported]) => module.require(imported, specifier, CELL));
+    const found = bindings.map(([, imported, mayBeType]) =>
+      mayBeType && imported !== null ? (module.lookUp(imported) ?? TYPE) : module.require(imported, specifier, CELL),
+    );
     bindings.forEach(([name, imported], index) => {
       if (found[index] === TYPE) return;
       const holder = imported === null ? module.namespace : holding(imported, found[index]);
       imports.bind(name, { specifier: target.origin, attributes, imported }, holder);
     });
-  } catch (error) {
+  } catch (/** @type {any} */ error) {
+    const isForTypes = bindings.length > 0 && bindings.every(([, , mayBeType]) => mayBeType);
+    if (isForTypes && error?.code === "ERR_MODULE_NOT_FOUND") return;
     // A stack ends at the last `await`, which would leave the cell's line out.
     if (error instanceof Error && !CELL_FRAME.test(`${error.stack}`))
       Reflect.set(error, "stack", `${error.stack}${CELL_FRAME.exec(`${statement.stack}`)?.[0] ?? ""}`);
