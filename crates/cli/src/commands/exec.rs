@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use cellkeep_engine::MAX_SOURCE_BYTES;
 use cellkeep_lifecycle::Delivery;
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::interrupts::Leave;
 use super::runner::{RunOptions, Runner};
@@ -21,11 +22,11 @@ pub(crate) struct Exec {
     /// TypeScript or JavaScript
     #[arg(allow_negative_numbers = true)]
     code: Option<String>,
-    /// Run this file. Lines of `// %%` divide it into cells, which run until one does not end well
+    /// Run this file, or standard input for `-`. Lines of `// %%` divide it into cells, which run until one does not end well
     #[arg(short, long, conflicts_with = "code")]
     file: Option<PathBuf>,
     /// Run at most once: the same id again gives the first result
-    #[arg(long)]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     id: Option<String>,
     /// Print the cell's number and leave it running
     #[arg(long, conflicts_with = "mcp_config")]
@@ -36,7 +37,7 @@ pub(crate) struct Exec {
 
 impl Exec {
     pub(crate) fn run(self) -> CommandResult {
-        let code = match (self.code, &self.file) {
+        let code = match (self.code, self.file.as_ref().filter(|path| path.as_os_str() != "-")) {
             (Some(code), _) => code,
             (None, Some(path)) => {
                 File::open(path).and_then(read_source).map_err(|error| unreadable(&path.display(), &error))?

@@ -1,5 +1,7 @@
 //! Running cells for `exec` and `repl`: output as it comes, a spinner, Ctrl-C, and the result.
 
+use std::process::ExitCode;
+
 use cellkeep_engine::{CellRequest, Limits};
 use cellkeep_lifecycle::{CellEvent, Delivery, PadClient};
 use clap::Args;
@@ -10,7 +12,7 @@ use crate::failure::{CommandResult, Failure};
 use crate::mounts::{MountOptions, Mounts};
 use crate::options::{LimitOptions, PadOptions, no_directory};
 use crate::spinner::Spinner;
-use crate::terminal::Passthrough;
+use crate::terminal::{self, Passthrough};
 
 #[derive(Debug, Args)]
 pub(super) struct RunOptions {
@@ -61,6 +63,11 @@ impl Runner {
         });
         self.interrupts.set(Awaited::Nothing);
         drop(spinner);
+        if matches!(self.delivery, Delivery::Detach) && !self.json {
+            // Also if the cell has ended, as one with a known id may have: the caller's next step is `wait`.
+            terminal::print(false, &report?.cell, ToString::to_string)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         finish(report?, output, self.json)
     }
 }

@@ -14,6 +14,8 @@ use crate::guest::HeapSource;
 use crate::journal::{Journal, Outcome, Printed, State, output_folder, state_folder};
 use crate::library::MARKER_PREFIX;
 
+const REWOUND: &str = "since then the pad was rewound, and holds the state after cell";
+
 impl Pad {
     /// Returns the pad to its state after a cell, and gives the handles that this ended.
     pub(crate) fn rewind(&mut self, cell: CellNumber) -> Result<Vec<String>, EngineError> {
@@ -29,7 +31,14 @@ impl Pad {
         Point::RewindStaged.reach();
         let committed = self.journal.commit_state(state, None);
         self.live_cell = self.journal.head.state.cell;
-        Ok(committed.map(|()| ended)?)
+        committed?;
+        // What waits to be told may name the state that the pad held before.
+        if !self.journal.head.notices.is_empty() {
+            self.journal.head.notices.retain(|notice| !notice.starts_with(REWOUND));
+            self.notify(format!("{REWOUND} {cell}"));
+            self.sync_outcomes();
+        }
+        Ok(ended)
     }
 
     pub(super) fn ensure_idle(&self) -> Result<(), EngineError> {

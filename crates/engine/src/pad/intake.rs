@@ -134,7 +134,7 @@ impl Pad {
         if !state.handles.is_empty() {
             self.journal.head.state.handles.clear();
             self.notify(format!(
-                "these live handles were lost when the pad slept or crashed: {}",
+                "these live handles were lost when the pad slept, crashed, or was rewound or forked: {}",
                 state.handles.join(", ")
             ));
         }
