@@ -7,7 +7,7 @@ const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
 const sources = require("./sources.js");
 const { SturdyWeakRef, bare, each } = require("./sturdy.js");
-const { disposal, hold, iterate, live, then } = require("./tasks.js");
+const { hold, iterate, live, resumer, then } = require("./tasks.js");
 
 /**
  * @typedef {{ result?: string, error?: import("./errors.js").CellError, hopeless?: boolean, outOfMemory?: boolean }} Outcome
@@ -31,10 +31,10 @@ async function noModules(specifier) {
 
 /** What a transformed cell calls: see `CellScript::code`. A library fills in `bind` and `import`. */
 const runtime = {
-  disposal,
   hold,
   iterate,
   live,
+  resumer,
   /** @type {(specifier: string, attributes: Record<string, string>, bindings: [string, string | null, boolean?][]) => Promise<void>} */
   bind: noModules,
   /** @type {((specifier: string, options?: object) => Promise<unknown>) & { meta?: object }} */

@@ -79,19 +79,10 @@ function iterate(source) {
   return { [Symbol.asyncIterator]: () => steps };
 }
 
-/**
- * Two resources to declare around an `await using`, whose hidden `await` cannot be held. The inner
- * one is disposed of just before that, and this one just after.
- */
-function disposal() {
-  /** @type {number | undefined} */
-  let cell;
-  return {
-    inner: { [Symbol.dispose]: () => void (cell = currentCell()) },
-    [Symbol.dispose]() {
-      if (cell !== undefined) live(enterCell(cell));
-    },
-  };
+/** A function that goes on as the current cell, after an `await` that could not be held. */
+function resumer() {
+  const cell = currentCell();
+  return () => live(enterCell(cell));
 }
 
-module.exports = { disposal, hold, iterate, live, queueMicrotask, then, toPromise };
+module.exports = { hold, iterate, live, queueMicrotask, resumer, then, toPromise };

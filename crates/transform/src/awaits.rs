@@ -1,6 +1,8 @@
 //! Edits that let the runtime follow a task across `await`, in cells and in modules.
 
-use oxc::ast::ast::{AwaitExpression, Expression, ForOfStatement, Statement, TryStatement, YieldExpression};
+use oxc::ast::ast::{
+    AwaitExpression, BlockStatement, Expression, ForOfStatement, Statement, TryStatement, YieldExpression,
+};
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
 
@@ -42,18 +44,24 @@ pub(crate) trait FollowAwaits<'a>: Visit<'a> {
 
     /// The check after a `for await` goes outside its labels, which `continue` needs on the loop itself.
     fn follow_statement(&mut self, statement: &Statement<'a>, in_labels: bool) {
-        let span = statement.span();
-        let (before, after) = match statement {
-            Statement::VariableDeclaration(declaration) if declaration.kind.is_await() => {
-                let name = format!("{RUNTIME}{}", span.start);
-                (format!("using {name}={RUNTIME}.disposal();"), format!(";using {name}Inner={name}.inner;"))
-            }
-            _ if !in_labels && is_for_await(statement) => ("{".to_owned(), format!("{RUNTIME}.live()}}")),
-            _ => return walk::walk_statement(self, statement),
-        };
-        self.edits().insert(span.start, &before);
+        if in_labels || !is_for_await(statement) {
+            return walk::walk_statement(self, statement);
+        }
+        self.edits().insert(statement.span().start, "{");
         walk::walk_statement(self, statement);
-        self.edits().insert(span.end, &after);
+        self.edits().insert(statement.span().end, &format!("{RUNTIME}.live()}}"));
+    }
+
+    /// The `await` that ends a block with an `await using` cannot be held, so the task is noted at the
+    /// block's start. That does not do for one that yields, which another task may resume.
+    fn follow_block(&mut self, block: &BlockStatement<'a>) {
+        let awaits = |statement: &Statement<'_>| matches!(statement, Statement::VariableDeclaration(declaration) if declaration.kind.is_await());
+        if !block.body.iter().any(awaits) || has_yield(block) {
+            return walk::walk_block_statement(self, block);
+        }
+        self.edits().insert(block.span.start + 1, &format!("const {RUNTIME}Resume={RUNTIME}.resumer();try{{"));
+        walk::walk_block_statement(self, block);
+        self.edits().insert(block.span.end - 1, &format!("}}finally{{{RUNTIME}Resume()}}"));
     }
 
     fn follow_for_of(&mut self, each: &ForOfStatement<'a>) {
@@ -73,4 +81,16 @@ fn is_for_await(statement: &Statement<'_>) -> bool {
         Statement::LabeledStatement(labelled) => is_for_await(&labelled.body),
         other => matches!(other, Statement::ForOfStatement(each) if each.r#await),
     }
+}
+
+fn has_yield(block: &BlockStatement<'_>) -> bool {
+    struct Finder(bool);
+    impl<'a> Visit<'a> for Finder {
+        fn visit_yield_expression(&mut self, _: &YieldExpression<'a>) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_block_statement(block);
+    finder.0
 }

@@ -36,7 +36,7 @@ pub struct CellScript {
     /// | `hold(value)` | On what is about to be awaited, which it returns as a promise |
     /// | `live(value)` | Wherever an async function may have resumed; returns its argument |
     /// | `iterate(source)` | On the source of a `for await` |
-    /// | `disposal()` | Before an `await using`. It gives a resource, whose `inner` is one to declare after it |
+    /// | `resumer()` | At the start of a block with an `await using`. What it returns is called after the block |
     /// | `bind(specifier, attributes, [[local, imported, mayBeType?]])` | For an `import` statement; `imported` is `null` for `*`, and a name that may be a type need not exist |
     /// | `import(…)`, `import.meta` | In place of the keyword |
     /// | `helpers.decorate`, `helpers.decorateParam` | For TypeScript's `experimentalDecorators` |

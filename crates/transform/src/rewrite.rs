@@ -380,6 +380,10 @@ impl<'a> Visit<'a> for Rewriter<'_> {
         }
     }
 
+    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
+        self.follow_block(block);
+    }
+
     fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
         if self.place != Place::Function {
             self.guard_handlers(statement);

@@ -230,6 +230,10 @@ impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
         }
     }
 
+    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
+        if self.options.follows_awaits { self.follow_block(block) } else { walk::walk_block_statement(self, block) }
+    }
+
     fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
         if self.options.follows_awaits && self.in_async_function != Some(false) {
             self.guard_handlers(statement);

@@ -2,7 +2,7 @@
 
 const { runtime } = require("cellkeep:cells");
 const { currentCell } = require("cellkeep:native");
-const { disposal, hold, iterate, live } = require("cellkeep:tasks");
+const { hold, iterate, live, resumer } = require("cellkeep:tasks");
 const { codedError } = require("../errors.js");
 const { isPresent, loadBuiltIn } = require("./builtins.js");
 const commonjs = require("./commonjs.js");
@@ -191,10 +191,10 @@ function metaOf(referrer, suffix = "") {
 }
 
 const sharedRuntime = {
-  disposal,
   hold,
   iterate,
   live,
+  resumer,
   get helpers() {
     return runtime.helpers;
   },
