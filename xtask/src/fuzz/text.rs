@@ -28,7 +28,7 @@ pub(super) fn payloads() -> Vec<Vec<u8>> {
     vec![
         to_bincode(&ToGuest::Run(Run { cell, code: "1".into(), caller, memory_bytes: 1 << 31 })),
         to_bincode(&FromGuest::Output(cell, Stream::Stderr, b"line\n".into())),
-        to_bincode(&FromGuest::Finished(Ending::Error(error))),
+        to_bincode(&FromGuest::Finished(Ending::Error(error), std::time::Duration::from_millis(1))),
         to_bincode(&FromGuest::Released(vec![1, 70_000])),
         to_bincode(&FromGuest::Pages(Pages { chunk: 2, mask: 1, bytes: vec![1, 2] })),
     ]
