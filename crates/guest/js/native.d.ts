@@ -122,5 +122,7 @@ export function startRedacting(values: string[], environment: [string, string][]
 export function isSecretName(name: string): boolean;
 /** The start and end of each secret in a text, if it has any. */
 export function findSecrets(text: string): number[] | undefined;
+/** A copy with a star for each byte of a secret, if the bytes are UTF-8 and have any. */
+export function maskBytes(bytes: Uint8Array): Uint8Array | undefined;
 /** A cell is stopped at its memory limit. A request has to ask. */
 export function isOverMemoryLimit(): boolean;

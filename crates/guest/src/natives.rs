@@ -52,6 +52,7 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("startRedacting", portable::start_redacting),
     ("isSecretName", portable::is_secret_name),
     ("findSecrets", portable::find_secrets),
+    ("maskBytes", portable::mask_bytes),
 ];
 
 /// A native's arguments. Missing ones are `undefined`.

@@ -68,6 +68,19 @@ pub(crate) fn find_secrets(host: &Host, args: Arguments<'_>) -> JsResult<Value> 
     if bounds.is_empty() { Ok(Value::UNDEFINED) } else { host.realm.copy_in(OpValue::from_iter(bounds)) }
 }
 
+pub(crate) fn mask_bytes(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    let OpValue::Bytes(mut bytes) = host.realm.copy_out(&args[0])? else { return Ok(Value::UNDEFINED) };
+    // In bytes that are not text, a secret's shape could only be an accident.
+    let secrets = str::from_utf8(&bytes).map(|text| secrets_in(None, text)).unwrap_or_default();
+    if secrets.is_empty() {
+        return Ok(Value::UNDEFINED);
+    }
+    for secret in secrets {
+        bytes[secret].fill(b'*');
+    }
+    host.realm.copy_in(OpValue::Bytes(bytes))
+}
+
 pub(crate) fn define_function(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     let member = |Member { ending, is_static, key, slot }| {
         let key = match key {

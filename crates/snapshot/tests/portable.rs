@@ -84,7 +84,7 @@ fn whatever_fits_a_cap_is_read_under_it() {
 #[test]
 fn names_are_judged_by_whole_words() {
     let secret = "apiKey APIKey api_key_2 x-api-key apiKeys password dbPasswordHash token GITHUB_TOKEN clientSecret \
-                  Authorization credentials AWS_SECRET_ACCESS_KEY MAPS_KEY SMTP_PASS";
+                  Authorization credentials AWS_SECRET_ACCESS_KEY MAPS_KEY SMTP_PASS dbPass accessTokens cookies";
     let plain = "key keys tokens max_tokens tokenCount tokenizer nextPageToken author sortKey publicKey PUBLIC_KEY \
                  monkey secretary PWD OLDPWD firstPass SSH_AUTH_SOCK";
     assert_eq!(Vec::from_iter(secret.split(' ').filter(|name| !is_secret_name(name))), [""; 0]);
@@ -107,6 +107,16 @@ fn only_the_secret_part_of_a_text_is_found() {
         ("redis://:", "p@ss-from-env", "@host:1/a@b"),
         ("https://host/?a=1&access_token=", "abc", "&b=2"),
         ("Authorization: Basic ", "YTpi", "\n"),
+        (r"a\n", &format!("sk-{filler}"), ""),
+        ("a%3D", &format!("ghp_{filler}"), ""),
+        ("https://", &filler, "@host/"),
+        ("A=123456\nDB_PASSWORD=", "hunter&é2", "\nB=2"),
+        ("export API_KEY='", "a b", "'"),
+        (r#"{"key":"a","password": ""#, r#"a\"b"#, r#"","max_tokens":"5"}"#),
+        (r#"{\"password\":\""#, "abc", r#"\"}"#),
+        ("Server=x;Password=", "abc", ";Port=1"),
+        (r#"token = next(); password: string; API_KEY=$OTHER_ONE USE_AUTH=true /"token":"(.*)"/"#, "", ""),
+        (r#"f(password=password); log("token: " + a + "!")"#, "", ""),
         (&format!("task-{filler} https://host:80/@a ssh://git@host the bearer of news"), "", ""),
     ];
     for (before, secret, after) in cases {

@@ -35,6 +35,8 @@ function builtInAt([name, ...steps]) {
 class BuiltIns {
   /** @type {Map<unknown, string[]>} */
   paths = new Map([[globalThis, ["globalThis"]]]);
+  /** @type {string[]} Where cells have put functions of their own. */
+  patches = [];
   /** The roots that are not loaded yet. */
   #waiting = new Set(getOwnPropertyNames(globalThis).filter(pad.isBuiltIn));
   #hasModules = false;
@@ -64,7 +66,11 @@ class BuiltIns {
     /** @type {[unknown, string[]][]} Breadth first, so that each gets its shortest path. */
     const queue = names.map((name) => (this.#waiting.delete(name), [attempt(() => root(name)), [name]]));
     for (const [value, path] of queue) {
-      if (!isObject(value) || this.paths.has(value) || isFromCell(value)) continue;
+      if (!isObject(value) || this.paths.has(value)) continue;
+      if (isFromCell(value)) {
+        this.patches.push(path.join("."));
+        continue;
+      }
       const isProxy = attempt(() => native.proxyTarget(value)) !== undefined;
       const [keys, attributes, values] = isProxy ? [[], "", []] : native.ownProperties(value, 0);
       // Mere data may have been put there by a cell, and travels as data.

@@ -7,6 +7,15 @@ const { Graph } = require("./graph.js");
 const { hideSecrets, markRedacted } = require("./secrets.js");
 const { GLOBAL, addedGlobals } = require("./variables.js");
 
+/** Unlike a word, a path or a URL, this turns up in other text only by being copied there. */
+const KEY_LIKE = /^(?=[\w+-][\w+/=.~-]{11,499}$)\D*\d/;
+
+/** @returns {[string, string][]} */
+const keyLikeVariables = () =>
+  Object.entries(Object.getOwnPropertyDescriptors(pad.variables)).flatMap(([name, { value }]) =>
+    typeof value === "string" && KEY_LIKE.test(value) ? [[name, value]] : [],
+  );
+
 /**
  * Prints each part's body as a line, so that no one message has to hold them all.
  * @param {{ secrets: string[] | null, skipped: string[], variableBytes: number }} input Without `secrets`, nothing is redacted.
@@ -16,7 +25,7 @@ function exportVariables({ secrets, skipped, variableBytes }) {
   const process = pad.isBuiltIn("process") ? Reflect.get(globalThis, "process") : undefined;
   /** @type {[string, string][]} */
   const environment = Object.entries(process?.env ?? {});
-  if (secrets) native.startRedacting(secrets, environment);
+  if (secrets) native.startRedacting(secrets, [...environment, ...keyLikeVariables()]);
 
   const graph = new Graph(variableBytes);
   /** @type {import("./format").Loss[]} */
@@ -42,6 +51,7 @@ function exportVariables({ secrets, skipped, variableBytes }) {
     if (!left.has(GLOBAL + key)) note(GLOBAL + key, get ? "it is an accessor" : graph.add(GLOBAL + key, value));
   }
   for (const [name] of environment) note(`process.env.${name}`, "a pad's settings do not travel");
+  for (const path of graph.builtIns.patches) note(path, "a change to a built-in does not travel");
   if (process?.cwd?.()) note("process.cwd()", "a pad's settings do not travel");
 
   hideSecrets(graph);

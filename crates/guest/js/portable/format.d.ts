@@ -63,7 +63,7 @@ export interface Description {
   skipped?: number;
   /** Whether the description covers whatever private members it has. */
   isComplete?: boolean;
-  /** Whether the contents are bytes in Base64, in which a secret's shape could only be an accident. */
+  /** Whether the contents are bytes in Base64, whose secrets are masked already. */
   isBinary?: boolean;
   isRedacted?: boolean;
 }

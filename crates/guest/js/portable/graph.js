@@ -9,7 +9,7 @@ const { MASK } = require("./kinds.js");
 /**
  * @typedef {import("./format").Slot} Slot
  * @typedef {import("./format").Part} Part
- * @typedef {{ index: number, isSecret: boolean[], isRedacted: boolean }} Layout
+ * @typedef {{ index: number, isSecret: boolean[], isRedacted: boolean, label: number, labelled: number }} Layout
  */
 
 const { getOwnPropertyNames, getPrototypeOf, is, isExtensible } = Object;
@@ -23,6 +23,13 @@ const MOST_STEPS_SHOWN = 6;
 const UNDEFINED = ["undefined"];
 /** @type {Map<unknown, string>} */
 const WELL_KNOWN_SYMBOLS = new Map(getOwnPropertyNames(Symbol).map((name) => [Reflect.get(Symbol, name), name]));
+
+/** In `{ name: "DB_PASSWORD", value }`, one property names another. */
+const LABEL = /^(name|key)$/i;
+const LABELLED = /^value$/i;
+
+/** @param {unknown} label */
+const isSecretLabel = (label) => typeof label === "string" && native.isSecretName(label);
 
 class Graph {
   /** @type {Part[]} */
@@ -42,8 +49,8 @@ class Graph {
   /** @type {number[]} The object through which it was found, or -1. */
   #finders = [];
 
-  #builtIns = new BuiltIns();
-  #describer = new Describer(this.#builtIns);
+  builtIns = new BuiltIns();
+  #describer = new Describer(this.builtIns);
   /** @type {Map<unknown, string>} What is known not to travel, so that many aliases do not each walk it. */
   #hopeless = new Map();
   #mostBytes;
@@ -195,7 +202,7 @@ class Graph {
     if (isSecret) this.secrets.push(value);
     const reference = this.references.get(value);
     if (!reference) {
-      const path = this.#builtIns.paths.get(value);
+      const path = this.builtIns.paths.get(value);
       return path ? ["built-in", ...path] : this.#claim(value);
     }
     const owner = this.owners[reference[0]];
@@ -223,17 +230,22 @@ class Graph {
     if (layout.isRedacted || description.isRedacted) this.#noteRedaction();
     /** @type {Slot[]} */
     const node = [layout.index];
+    const labelled = isSecretLabel(values[layout.label]) ? layout.labelled : -1;
     for (let index = 0; index < values.length; index++) {
       const value = values[index];
-      if (attributes[index] < "8") node.push(this.#slot(value, layout.isSecret[index]));
+      if (attributes[index] < "8") node.push(this.#slot(value, layout.isSecret[index] || index === labelled));
       else node.push(["accessor", this.#slot(value[0]), this.#slot(value[1])]);
     }
     if (description.isBinary) return (this.#count(`${contents[0]}`.length), [...node, `${contents[0]}`]);
-    for (let index = 0; index < contents.length; index++) {
-      const key = kind === "Map" && index % 2 === 1 ? contents[index - 1] : undefined;
-      node.push(this.#slot(contents[index], typeof key === "string" && native.isSecretName(key)));
-    }
+    const hasEntries = kind === "Map" || (kind === "Array" && contents.length === 2 && this.#isInList());
+    for (let index = 0; index < contents.length; index++)
+      node.push(this.#slot(contents[index], hasEntries && index % 2 === 1 && isSecretLabel(contents[index - 1])));
     return node;
+  }
+
+  /** Whether the current object was found in an array, as each of `Object.entries` is. */
+  #isInList() {
+    return Array.isArray(this.objects[this.#finders[this.#current]]);
   }
 
   /**
@@ -258,7 +270,11 @@ class Graph {
       );
       const shape = { kind, prototype: this.#slot(prototype), keys: slots, attributes, extensible, detail };
       const isRedacted = slots.some((slot, index) => typeof slot === "string" && slot !== keys[index]);
-      layouts.set(signature, (layout = { index: this.#part.body.shapes.push(shape) - 1, isSecret, isRedacted }));
+      const [label, labelled] = [LABEL, LABELLED].map((pattern) =>
+        keys.findIndex((key) => typeof key === "string" && pattern.test(key)),
+      );
+      layout = { index: this.#part.body.shapes.push(shape) - 1, isSecret, isRedacted, label, labelled };
+      layouts.set(signature, layout);
     }
     return layout;
   }

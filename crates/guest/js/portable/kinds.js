@@ -40,9 +40,12 @@ const buffer = (type, growing) => ({
       "immutable",
     ]);
     if (isDetached || isImmutable) throw new TypeError(`${isDetached ? "a detached" : "an immutable"} ArrayBuffer`);
+    const bytes = new Uint8Array(object);
+    const masked = native.maskBytes(bytes);
     return {
       detail: canGrow ? { maxByteLength } : undefined,
-      contents: [new Uint8Array(object).toBase64()],
+      contents: [(masked ?? bytes).toBase64()],
+      isRedacted: masked !== undefined,
       isBinary: true,
     };
   },

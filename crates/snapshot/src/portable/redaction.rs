@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 /// Secret wherever they stand in a name.
 const SECRET_WORDS: &[&str] =
     &["password", "passwords", "passwd", "passphrase", "secret", "secrets", "credential", "credentials", "apikey"];
 
 /// Secret as a name's last word: `authToken` is one, and `tokenCount` is not.
-const SECRET_ENDINGS: &[&str] = &["token", "auth", "authorization", "bearer", "jwt", "cookie", "pgpassword"];
+const SECRET_ENDINGS: &[&str] = &["token", "auth", "authorization", "bearer", "jwt", "cookie", "cookies", "pgpassword"];
 
 /// Before `token`, these mean a place in a listing.
 const PAGING_WORDS: &[&str] = &["page", "pagination", "continuation", "cursor"];
@@ -52,24 +52,55 @@ const SHORTEST_VALUE: usize = 6;
 const SHAPES: &[&str] = &[
     r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|\z)",
     r#"://[^\s/?#:@"']*:([^\s/?#"']+)@"#,
+    r"https?://([\w-]{20,})@",
     r#"(?i:[?&](?:api[_-]?key|(?:access_|auth_|private_|refresh_)?token|password|(?:client_)?secret|sig|x-amz-signature))=([^\s&#"']+)"#,
-    r"\b(?i:bearer) +([\w.~+/-]{16,}=*)",
-    r#"\b(?i:authorization["']?: *["']?(?:basic|bearer|token)) +([\w.~+/-]+=*)"#,
-    r"\beyJ[\w-]{8,}\.eyJ[\w-]{2,}\.[\w-]*",
-    r"\bsk-[\w-]{20,}",
-    r"\b[rs]k_(?:live|test)_\w{16,}",
-    r"\b(?:gh[oprsu]_|github_pat_|whsec_)\w{20,}",
-    r"\b(?:npm|hf)_[[:alnum:]]{30,}",
-    r"\b(?:glpat-|pypi-AgE|ya29\.)[\w-]{20,}",
-    r"\b(?:xox[abeprs]|xapp)-[\w-]{10,}",
+    r#"(?i:;(?:password|pwd|accountkey|sharedaccesskey)|--password)=(\w[^\s;"'`\\]*)"#,
     r"hooks\.slack\.com/services/([\w/]{20,})",
-    r"\bA[KS]IA[A-Z0-9]{16}\b",
-    r"\bAIza[\w-]{35}",
-    r"\bSG\.[\w-]{20,}\.[\w-]{20,}",
 ];
 
-static ANY_SHAPE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!("(?-u){}", SHAPES.join("|"))).expect("the shapes are valid"));
+/// Shapes that count only at the start of a word. Each has one group, which is the secret.
+const WORD_SHAPES: &[&str] = &[
+    r"(?i:bearer) +([\w.~+/-]{16,}=*)",
+    r#"(?i:authorization["']?: *["']?(?:basic|bearer|token)) +([\w.~+/-]+=*)"#,
+    r"(eyJ[\w-]{8,}\.eyJ[\w-]{2,}\.[\w-]*)",
+    r"(sk-[\w-]{20,})",
+    r"([rs]k_(?:live|test)_\w{16,})",
+    r"((?:gh[oprsu]_|github_pat_|whsec_)\w{20,})",
+    r"((?:npm|hf)_[[:alnum:]]{30,})",
+    r"((?:glpat-|pypi-AgE|ya29\.)[\w-]{20,})",
+    r"((?:xox[abeprs]|xapp)-[\w-]{10,})",
+    r"(A[KS]IA[A-Z0-9]{16})\b",
+    r"(AIza[\w-]{35})",
+    r"(SG\.[\w-]{20,}\.[\w-]{20,})",
+];
+
+/// In source, JSON and URLs, a word may follow an escape that ends in a letter or a digit.
+const WORD_START: &str = r"(?:\b|\\[nrt]|%[[:xdigit:]]{2})";
+
+static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+    let (anywhere, at_words) = (SHAPES.join("|"), WORD_SHAPES.join("|"));
+    Regex::new(&format!("(?-u){anywhere}|{WORD_START}(?:{at_words})")).expect("the shapes are valid")
+});
+
+/// A name and its value, as `.env`, JSON and source write them. The first group is the name, and the last the value.
+/// Text is often code, so a value is a literal: never an expression, a placeholder or a pattern.
+static SETTINGS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    let name = r"[\w-]*(?i:pass|pwd|secret|credential|key|token|auth|bearer|jwt|cookie)[\w-]*";
+    let first = r"[\w!@#%^&~/-]";
+    let quoted = format!(r#""({first}(?:[^"\\\n]|\\.)*)"|'({first}[^'\n]*)'|\\"({first}[^"\\\n]*)\\""#);
+    [format!(r#"({name})(?:\\?["'])? *[:=] *(?:{quoted})"#), format!(r#"([A-Z][A-Z0-9_]+)=({first}[^\s;"'`\\]{{5,}})"#)]
+        .map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("the patterns are valid"))
+});
+
+/// The secret of each match that `counts`.
+fn matches(pattern: &Regex, text: &str, counts: impl Fn(&Captures<'_>) -> bool) -> Vec<Range<usize>> {
+    // Asking for groups allocates, and most text has no secret.
+    if !pattern.is_match(text.as_bytes()) {
+        return Vec::new();
+    }
+    let counted = pattern.captures_iter(text.as_bytes()).filter(counts);
+    counted.filter_map(|groups| Some(groups.iter().flatten().last()?.range())).collect()
+}
 
 /// The words of `apiKey`, `APIKey` or `api_key_2`, in lower case.
 fn words(name: &str) -> Vec<String> {
@@ -102,6 +133,8 @@ pub fn is_secret_name(name: &str) -> bool {
             [.., before, "token"] => !PAGING_WORDS.contains(&before),
             [.., before, "key"] => KEY_WORDS.contains(&before) || (is_in_capitals && !INDEX_WORDS.contains(&before)),
             [.., "api" | "private", "keys"] => true,
+            [.., "access" | "api" | "auth" | "refresh", "tokens"] => true,
+            [.., "admin" | "db" | "root" | "smtp" | "user", "pass" | "pwd"] => true,
             [.., _, "pass" | "pwd"] => is_in_capitals,
             [.., last] => SECRET_ENDINGS.contains(&last),
             [] => false,
@@ -131,11 +164,9 @@ impl Redactor {
 
     /// The bytes to replace, in order and without overlaps.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
-        // Asking for groups allocates, and most text has no secret.
-        if ANY_SHAPE.is_match(text.as_bytes()) {
-            let matches = ANY_SHAPE.captures_iter(text.as_bytes());
-            found.extend(matches.filter_map(|groups| Some(groups.iter().flatten().last()?.range())));
+        let mut found = matches(&ANY_SHAPE, text, |_| true);
+        for setting in SETTINGS.iter() {
+            found.extend(matches(setting, text, |groups| is_secret_name(&String::from_utf8_lossy(&groups[1]))));
         }
         for value in self.values.iter().filter(|value| value.len() <= text.len()) {
             found.extend(text.match_indices(value).map(|(start, value)| start..start + value.len()));
