@@ -40,6 +40,11 @@ fn a_worker_resumes_after_a_plain_failure() {
 }
 
 #[test]
+fn the_notice_counts_what_is_on_the_global_object() {
+    assert_resumes(&sandbox!(), "cellkeep exec 'void (globalThis.total = 42)'; exit 3", "exited with 3");
+}
+
+#[test]
 fn a_worker_resumes_after_sigkill_with_a_cell_still_spinning() {
     let first = "cellkeep exec 'const total = 42'; cellkeep exec --detach 'for (;;);' > /dev/null; kill -KILL $$";
     assert_resumes(&sandbox!(), first, "exited on SIGKILL");

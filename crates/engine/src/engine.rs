@@ -282,7 +282,7 @@ impl Engine {
         }
     }
 
-    fn ask_checkpoint<T: DeserializeOwned>(&self, request: GuestRequest) -> Result<T, EngineError> {
+    pub(crate) fn ask_checkpoint<T: DeserializeOwned>(&self, request: GuestRequest) -> Result<T, EngineError> {
         let pad = self.shared.pad.lock();
         pad.ensure_open()?;
         let (launcher, build) = (pad.launcher.clone(), pad.journal.head.state.guest.clone());

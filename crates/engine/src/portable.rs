@@ -138,6 +138,11 @@ impl Engine {
         Ok(Imported::new(snapshot, failed))
     }
 
+    /// The variables as of the last save, as a snapshot names them: with what cells have put on `globalThis`.
+    pub fn part_names(&self) -> Result<Vec<String>, EngineError> {
+        self.ask_checkpoint(side::request("partNames", &(), false))
+    }
+
     /// Tells the next cell's caller something, before all else.
     pub fn announce(&self, notice: String) {
         self.change(|pad| {

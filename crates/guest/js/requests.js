@@ -35,6 +35,7 @@ const handlers = {
   vars,
   names: (input) => require("./names.js").names(input),
   forget: (names) => pad.forget(...names),
+  partNames: () => require("./portable/variables.js").partNames(),
   export: (input) => require("./portable/export.js").exportVariables(input),
   import: (input) => require("./portable/import.js").importVariables(input),
 };

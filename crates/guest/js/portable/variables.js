@@ -7,6 +7,8 @@ const GLOBAL = "globalThis.";
 
 const addedGlobals = () => Object.keys(globalThis).filter((name) => !pad.isBuiltIn(name));
 
+const partNames = () => [...Object.keys(pad.variables), ...addedGlobals().map((name) => GLOBAL + name)];
+
 /**
  * @param {string} name
  * @param {unknown} value
@@ -21,4 +23,4 @@ function clearVariables() {
   for (const name of addedGlobals()) Reflect.deleteProperty(globalThis, name);
 }
 
-module.exports = { GLOBAL, addedGlobals, clearVariables, setVariable };
+module.exports = { GLOBAL, addedGlobals, clearVariables, partNames, setVariable };

@@ -49,7 +49,7 @@ pub(super) fn restore(
         return Ok(Restoration { refused, ..Restoration::default() });
     }
     // If the pad cannot be woken, the cell itself says why.
-    let restored = engine.variables().into_iter().flatten().map(|variable| variable.name).collect();
+    let restored = engine.part_names().unwrap_or_default();
     let variables = Imported { restored, ..Imported::default() };
     Ok(Restoration { source: RestoreSource::Checkpoint, from: previous, variables, refused })
 }
