@@ -90,3 +90,20 @@ fn a_bad_list_of_servers_is_refused_at_once() {
         assert!(code == 2 && said.contains("servers.json") && said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn a_request_whose_values_cannot_be_read_is_answered() {
+    let sandbox = sandbox!();
+    let mut server = sandbox.start(&["mcp"]);
+    initialize(&mut server, WITH_HANDSHAKE);
+    let start = br#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"scratchpad","arguments":{"code":"#;
+    let deep = "[".repeat(200) + &"]".repeat(200);
+    let values: [&[u8]; 4] = [br#""\ud83d""#, b"\"\xff\"", b"1e999", deep.as_bytes()];
+    for value in values {
+        server.stdin.as_mut().unwrap().write_all(&[&start[..], value, &b"}}}\n"[..]].concat()).unwrap();
+        let reply: Value = serde_json::from_str(&server.line()).unwrap();
+        assert!(reply["id"] == 7 && reply["error"]["code"] == -32700, "{reply}");
+    }
+    send(&mut server, 8, "tools/call", json!({ "name": "scratchpad", "arguments": { "code": "6 * 7" } }));
+    assert!(server.line().contains("cell 1: ok"));
+}

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod cells;
+mod input;
 mod reply;
 mod reservations;
 mod tools;
@@ -14,8 +15,8 @@ use std::time::Duration;
 use cellkeep_engine::{Caller, Limits};
 use clap::Args;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -95,15 +96,15 @@ impl std::ops::Deref for Server {
 impl Server {
     /// `rmcp` alone would wait for open calls, and then cancel them, so the end of input is watched here.
     async fn serve_until_input_ends(self) -> Result<(), Failure> {
-        let (mut pipe, input) = tokio::io::duplex(64 << 10);
+        let (mut pipe, relayed) = tokio::io::duplex(64 << 10);
         let read = async {
-            let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut pipe).await;
+            let _ = input::relay(&mut pipe).await;
             self.has_input_ended.store(true, Ordering::Relaxed);
             drop(pipe);
             tokio::time::sleep(FAREWELL).await;
         };
         let serve = async {
-            match self.clone().serve((input, tokio::io::stdout())).await {
+            match self.clone().serve((relayed, tokio::io::stdout())).await {
                 Ok(service) => service.waiting().await.map(drop).map_err(|error| std::io::Error::from(error).into()),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(Failure::Usage(format!("the client does not speak MCP: {error}"))),
@@ -125,6 +126,14 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.catalog.clone()))
+    }
+
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(input::refusal(request))
     }
 
     async fn call_tool(
