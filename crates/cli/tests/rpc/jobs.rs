@@ -1,6 +1,6 @@
 //! Jobs, as methods and in cells.
 
-use cellkeep_testkit::{Sandbox, sandbox};
+use cellkeep_testkit::{Sandbox, sandbox, until};
 use serde_json::json;
 
 use crate::{Rpc, assert_has};
@@ -78,4 +78,21 @@ fn a_cells_job_gets_the_cells_surroundings_and_the_store_does_not() {
     for file in ["pads", "jobs"].iter().flat_map(|folder| Sandbox::files(&sandbox.home.join(folder))) {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("swordfish"), "{}", file.display());
     }
+}
+
+#[test]
+fn a_cancelled_wait_leaves_no_thread_in_the_keeper() {
+    let sandbox = sandbox!();
+    sandbox.ok("const job = await jobs.start('cat')");
+    let tasks = format!("/proc/{}/task", sandbox.json(&["status"])["keeper_pid"]);
+    let waiting = || {
+        let names =
+            std::fs::read_dir(&tasks).unwrap().flatten().flat_map(|task| std::fs::read(task.path().join("comm")));
+        names.filter(|name| name.as_slice() == b"job\n").count()
+    };
+    sandbox.cell("await Promise.all([job.wait(), job.wait()])", &["--detach"]);
+    until("both waits begin", || waiting() == 2);
+    sandbox.json(&["cancel"]);
+    until("both waits end", || waiting() == 0);
+    assert_eq!(sandbox.ok("(await job.cancel()).state"), "'cancelled'");
 }

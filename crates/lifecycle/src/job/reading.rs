@@ -39,9 +39,20 @@ impl JobClient {
 
     /// Waits until the job has ended and its processes have gone.
     pub fn wait(&self) -> Result<JobStatus, ClientError> {
+        self.wait_with(|_| Ok(()))
+    }
+
+    /// The same, showing each connection to `before_wait`. To give up, shut it down and fail the next call.
+    pub(crate) fn wait_with(
+        &self,
+        before_wait: impl Fn(&UnixStream) -> io::Result<()>,
+    ) -> Result<JobStatus, ClientError> {
         loop {
             match self.look()? {
-                (_, Some(keeper)) => Subscription::new(keeper)?.wait_for_exit(),
+                (_, Some(keeper)) => {
+                    before_wait(&keeper).map_err(ClientError::Handler)?;
+                    Subscription::new(keeper)?.wait_for_exit();
+                }
                 (job, None) => return self.describe(job),
             }
         }

@@ -1,6 +1,9 @@
 //! `jobs` in a cell. The pad's keeper is the job's client, so it works whoever sent the cell.
 
 use std::ffi::OsString;
+use std::io;
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
 
 use cellkeep_engine::{Caller, HostTools, Reply, ToolCall, ToolDescription};
 use cellkeep_spool::{DEFAULT_QUOTA_BYTES, OutputCursor};
@@ -62,14 +65,25 @@ impl HostTools for CellJobs {
         let home = self.0.clone();
         let work = move || {
             let order = serde_json::from_value(json!({ name: input })).map_err(Into::into);
-            reply.send(order.and_then(|order| obey(&home, order)).map_err(|error| error.to_string()));
+            let outcome = order.and_then(|order| obey(&home, order, &reply));
+            reply.send(outcome.map_err(|error| error.to_string()));
         };
         // Any of them can wait long. If the thread cannot start, its reply is dropped, which fails the call.
         let _ = std::thread::Builder::new().name("job".into()).spawn(work);
     }
 }
 
-fn obey(home: &Home, order: Order) -> Result<Value, Box<dyn std::error::Error>> {
+/// Ends a wait along with its cell, since a server's job may never end.
+fn hang_up_on_cancel(keeper: &UnixStream, reply: &Reply<Value>) -> io::Result<()> {
+    if reply.is_cancelled() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
+    let keeper = keeper.try_clone()?;
+    reply.on_cancel(move || drop(keeper.shutdown(Shutdown::Both)));
+    Ok(())
+}
+
+fn obey(home: &Home, order: Order, reply: &Reply<Value>) -> Result<Value, Box<dyn std::error::Error>> {
     let job = |id| JobClient::new(home.clone(), id);
     Ok(match order {
         Order::Start { id, command, quota, directory, variables } => {
@@ -82,7 +96,7 @@ fn obey(home: &Home, order: Order) -> Result<Value, Box<dyn std::error::Error>> 
             json!(job(id.unwrap_or_else(JobId::random)).start(request)?)
         }
         Order::Status { id } => json!(job(id).status()?),
-        Order::Wait { id } => json!(job(id).wait()?),
+        Order::Wait { id } => json!(job(id).wait_with(|keeper| hang_up_on_cancel(keeper, reply))?),
         Order::Cancel { id } => json!(job(id).cancel(None)?),
         Order::Send { id, input: Input::Text(text), close } => json!(job(id).send(None, text.as_bytes(), close)?.1),
         Order::Send { id, input: Input::Bytes(bytes), close } => json!(job(id).send(None, &bytes[..], close)?.1),
@@ -94,7 +108,7 @@ fn obey(home: &Home, order: Order) -> Result<Value, Box<dyn std::error::Error>> 
                 streams[piece.stream as usize].extend(piece.bytes);
                 (cursor, more) = (piece.cursor, piece.more);
                 let is_full = streams.iter().map(Vec::len).sum::<usize>() >= PAGE_BYTES;
-                if is_full { Err(std::io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+                if is_full { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
             });
             let more = match read {
                 Err(crate::ClientError::Handler(_)) => more,
