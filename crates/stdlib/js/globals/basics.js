@@ -14,6 +14,13 @@ for (const name of ["PerformanceEntry", "PerformanceMark", "PerformanceMeasure",
   defineLazyGlobals({ [name]: () => timeline().classes[name] });
 }
 
+defineHidden(Array, {
+  /** @type {(items: unknown, ...rest: any[]) => Promise<unknown>} */
+  fromAsync(items, ...rest) {
+    return require("../internal/basics/from-async.js").fromAsync(this, items, rest[0], rest[1]);
+  },
+});
+
 // The guest has the clock, which is all that most cells use, so `performance.now()` loads nothing.
 const METHODS = "clearMarks clearMeasures getEntries getEntriesByName getEntriesByType mark measure timerify toJSON";
 for (const name of METHODS.split(" ")) {

@@ -1,6 +1,5 @@
 // `node:stream/consumers`.
 
-const { collect } = require("../../internal/basics/stream/from.js");
 const { Buffer } = require("../buffer.js");
 
 /** @typedef {AsyncIterable<any>} Source */
@@ -12,7 +11,7 @@ const toBytes = (chunk) =>
     : Buffer.from(chunk instanceof ArrayBuffer ? chunk : String(chunk));
 
 /** @param {Source} stream */
-const buffer = async (stream) => Buffer.concat((await collect(stream)).map(toBytes));
+const buffer = async (stream) => Buffer.concat((await Array.fromAsync(stream)).map(toBytes));
 /** Without a byte order mark, as `TextDecoder` gives it. @param {Source} stream */
 const text = async (stream) => (await buffer(stream)).toString().replace(/^\ufeff/, "");
 

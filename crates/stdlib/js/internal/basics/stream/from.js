@@ -14,17 +14,6 @@ const { Writable } = require("./writable.js");
 /** @param {any} value */
 const isIterable = (value) => typeof (value?.[Symbol.asyncIterator] ?? value?.[Symbol.iterator]) === "function";
 
-/**
- * Unlike QuickJS's `Array.fromAsync`, this does not call `return` on an iterator that has ended, which
- * the streams of some packages take for an early exit.
- * @param {AsyncIterable<any>} source
- */
-async function collect(source) {
-  const chunks = [];
-  for await (const chunk of source) chunks.push(chunk);
-  return chunks;
-}
-
 /** @type {(source: any, options?: object, Class?: any) => any} */
 function readableFrom(source, options, Class = Readable) {
   if (typeof source === "string" || source instanceof Uint8Array) source = [source];
@@ -167,4 +156,4 @@ function compose(...parts) {
   return joined;
 }
 
-module.exports = { collect, compose, duplexFrom, isIterable, readableFrom };
+module.exports = { compose, duplexFrom, isIterable, readableFrom };

@@ -2,7 +2,7 @@
 
 const { abortError, checkInteger, checkSignal, checkType, codedError, outOfRange } = require("../../errors.js");
 const { addAbortSignal, newAbortController } = require("./base.js");
-const { collect, compose, isIterable, readableFrom } = require("./from.js");
+const { compose, isIterable, readableFrom } = require("./from.js");
 const { Readable } = require("./readable.js");
 
 /**
@@ -134,7 +134,7 @@ module.exports = {
   drop: (stream, count, options) => readableFrom(between(stream, toCount(count), Infinity, options)),
   take: (stream, count, options) => readableFrom(between(stream, 0, toCount(count), options)),
   compose: (stream, next, options) => chunksOf(compose(stream, next), options),
-  toArray: async (stream, options) => collect(chunksOf(stream, options)),
+  toArray: async (stream, options) => Array.fromAsync(chunksOf(stream, options)),
 
   asIndexedPairs(stream, options) {
     let at = 0;
