@@ -111,7 +111,10 @@ fn check_names_damage_and_the_newest_whole_cell() {
     sandbox.crash(&[]);
     assert_eq!(sandbox.said(&["check"]).0, 0);
     let files = Sandbox::files(&sandbox.home.join("pads"));
-    for (file, at) in [(&files[1], Some(120)), (&files[files.len() - 1], None)] {
+    for (file, at) in [
+        (files.iter().find(|file| file.ends_with("output/00000001.log")).unwrap(), Some(120)),
+        (&files[files.len() - 1], None),
+    ] {
         let mut bytes = fs::read(file).unwrap();
         let at = at.unwrap_or(bytes.len() / 2);
         bytes[at] ^= 1;

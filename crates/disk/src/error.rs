@@ -15,6 +15,14 @@ pub enum LogError {
     /// Bytes that were synced have changed.
     #[error(transparent)]
     Damaged(#[from] Damage),
+    /// The log ends before a sync that it is known to have made.
+    #[error("{} is damaged: its end is missing; to go on with what is left, remove {}", path.display(), mark.display())]
+    CutShort {
+        /// The segment.
+        path: PathBuf,
+        /// The file that records the sync.
+        mark: PathBuf,
+    },
     /// The file is whole, but holds another kind or version of log.
     #[error("{} has format {found}, and this release reads {expected}", path.display())]
     Format {

@@ -188,3 +188,15 @@ fn a_fork_shares_the_past_and_not_the_future() {
     let refused = open("branch", Format { version: 2, ..FORMAT }).unwrap_err();
     assert!(refused.to_string().ends_with("has format test 1.1, and this release reads test 2.1"), "{refused}");
 }
+
+#[test]
+fn a_log_that_has_lost_its_end_is_damaged_until_its_mark_is_removed() {
+    let disk = SimulatedDisk::new();
+    let mut log = open(&disk).unwrap();
+    let ends = [1, 2].map(|tag| log.append(tag, &payload(tag)).and_then(|_| log.sync()).unwrap());
+    disk.open(Path::new(FIRST_SEGMENT)).unwrap().truncate(ends[0].offset()).unwrap();
+    assert!(matches!(read(log.reader()), Err(LogError::CutShort { .. })));
+    let Err(LogError::CutShort { mark, .. }) = open(&disk) else { panic!("the loss went unnoticed") };
+    disk.remove(&mark).unwrap();
+    assert_eq!(read(open(&disk).unwrap().reader()).unwrap(), [1]);
+}

@@ -5,6 +5,7 @@
 //! bytes above that are a torn tail, and bad bytes below it are damage.
 
 mod layout;
+mod mark;
 mod packing;
 mod reader;
 mod recovery;

@@ -40,7 +40,7 @@ impl Folder {
     }
 
     /// The newest segment, passing over one whose making was cut short.
-    pub(super) fn newest(&self) -> Result<Option<Segment>, LogError> {
+    pub(super) fn newest_present(&self) -> Result<Option<Segment>, LogError> {
         for number in self.list()?.into_iter().rev() {
             match self.open(number) {
                 // A header is synced before anything follows it, so a longer file is damaged.

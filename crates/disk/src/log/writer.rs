@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cellkeep_faults::Bug;
 
 use super::layout::RECORD_HEADER_BYTES;
+use super::mark::MarkWriter;
 use super::recovery::{Tail, TornTail};
 use super::segment::{FIRST_RECORD, Folder, Segment};
 use super::{Format, LogReader, Position, Record};
@@ -29,6 +30,7 @@ pub struct Log {
     open: Option<OpenSegment>,
     committed: Position,
     segment_bytes: u64,
+    mark: MarkWriter,
 }
 
 impl Log {
@@ -36,7 +38,13 @@ impl Log {
     /// returned, and whole records that were not yet synced are committed.
     pub fn open(disk: Arc<dyn Disk>, folder: &Path, format: Format) -> Result<(Self, Option<TornTail>), LogError> {
         let folder = Folder { disk, path: folder.to_owned(), format };
-        let mut log = Self { folder, open: None, committed: Position::START, segment_bytes: SEGMENT_BYTES };
+        let mut log = Self {
+            folder,
+            open: None,
+            committed: Position::START,
+            segment_bytes: SEGMENT_BYTES,
+            mark: MarkWriter::default(),
+        };
         let Some(mut segment) = log.folder.newest()? else { return Ok((log, None)) };
         segment.file = log.folder.disk.open_writable(&segment.path).map_err(LogError::at(&segment.path))?;
 
@@ -58,6 +66,7 @@ impl Log {
         };
         if !tail.is_sealed() && open.size > FIRST_RECORD {
             open.adopt_tail()?;
+            log.mark.write(&log.folder, open.segment.position(open.synced));
         }
         log.committed = open.segment.position(open.synced);
         log.open = Some(open);
@@ -103,6 +112,7 @@ impl Log {
                 Ok(()) => open.segment.position(open.synced),
                 Err(cause) => return Err(self.abandon_segment(cause)),
             };
+            self.mark.write(&self.folder, self.committed);
         }
         Ok(self.committed)
     }

@@ -31,9 +31,7 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
         let output = sandbox.run(question);
         (output.status.success(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     };
-    let mut earlier_states = Vec::new();
     for code in CELLS {
-        earlier_states.push(ask(&["exec", DIGEST]).1);
         succeed(sandbox, &["exec", code]);
     }
     succeed(sandbox, &["job", "start", "--id", "job", "--", "seq", "1000"]);
@@ -46,7 +44,6 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
     let files = Vec::from_iter(files.into_iter().map(|file| (fs::read(&file).unwrap(), file)));
     for (bytes, file) in files.iter().filter(|(bytes, _)| !bytes.is_empty()) {
         let is_log = file.extension().is_some_and(|extension| extension == "log");
-        let is_newest = is_log && Sandbox::files(file.parent().unwrap()).last() == Some(file);
         let part = if file.starts_with(sandbox.home.join("jobs")) { "jobs" } else { "pads" };
         for count in [Count::BitFlips, Count::Truncations].repeat(if is_log { round.size(1, 4) } else { 1 }) {
             let (mut damaged, at) = (bytes.clone(), round.rng.usize(..written_length(bytes)));
@@ -57,15 +54,13 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
                 damaged.truncate(at)
             }
             fs::write(file, damaged).unwrap();
-            let may_be_earlier = is_newest && count == Count::Truncations;
             let mut is_reported = false;
             for (_, question, right) in questions.iter().filter(|(reads, ..)| *reads == part) {
                 let (succeeded, stdout, stderr) = ask(question);
                 is_reported |= stderr.contains("damaged");
                 let is_right =
                     stdout == *right || (!succeeded && stderr.contains("damaged") && right.starts_with(&stdout));
-                let is_earlier = !succeeded || right.starts_with(&stdout) || earlier_states.contains(&stdout);
-                assert!(is_right || (may_be_earlier && is_earlier), "a wrong answer to {question:?}: {stdout}{stderr}");
+                assert!(is_right, "a wrong answer to {question:?}: {stdout}{stderr}");
             }
             round.tally.add(count, 1);
             round.tally.add(Count::DamageReported, is_reported.into());

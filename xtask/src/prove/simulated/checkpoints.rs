@@ -78,11 +78,6 @@ impl<const COMPACTS: bool, const BRANCHES: bool> Model for Stores<COMPACTS, BRAN
     fn is_thorough(disk: &SimulatedDisk) -> bool {
         !Self::PACKS || files(disk, Path::new(FOLDER)).iter().any(|(_, bytes)| bytes.starts_with(b"cellpack"))
     }
-
-    fn allow_earlier(&mut self) {
-        self.kept.clear();
-        self.tried.extend(self.memories.keys());
-    }
 }
 
 impl<const COMPACTS: bool, const BRANCHES: bool> Stores<COMPACTS, BRANCHES> {

@@ -51,8 +51,4 @@ impl Model for Logs {
         }
         Ok(())
     }
-
-    fn allow_earlier(&mut self) {
-        self.tried.push(std::mem::take(&mut self.sure));
-    }
 }

@@ -53,9 +53,6 @@ pub(super) trait Model: Clone + Default + Hash {
     fn lost_steps(&self) -> usize {
         0
     }
-
-    /// Allows any earlier state, since a log that has lost its end is one that was never longer.
-    fn allow_earlier(&mut self) {}
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -135,7 +132,6 @@ pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
         whole.open(path).and_then(|file| file.sync()).and_then(|()| whole.sync_folder(path.parent().unwrap())).unwrap();
     }
     for (path, bytes) in &files {
-        let is_newest = !files.iter().any(|(other, _)| other.parent() == path.parent() && other > path);
         let written = written_length(bytes);
         // Headers at the start and the last seal at the end are tried more densely than what lies between.
         let (edge, samples) = round.size((40, 60), (200, 1000));
@@ -149,9 +145,6 @@ pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
                     file.write_at(&[bytes[at] ^ 1 << round.rng.u8(..8)], at as u64).unwrap();
                 } else {
                     file.truncate(at as u64).unwrap();
-                    if is_newest {
-                        model.allow_earlier();
-                    }
                 }
                 let error = model.live(&disk, &mut round.rng, 0).err().map(|error| error.to_string());
                 assert!(error.as_ref().is_none_or(|error| error.contains("damaged")), "an unclear error: {error:?}");

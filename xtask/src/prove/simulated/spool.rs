@@ -90,8 +90,4 @@ impl Model for Spools {
         }
         Ok(())
     }
-
-    fn allow_earlier(&mut self) {
-        self.0.iter_mut().for_each(|lines| lines.published = 0);
-    }
 }
