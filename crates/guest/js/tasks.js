@@ -55,27 +55,33 @@ function hold(value) {
 }
 
 /**
- * Prepares the source of a `for await`, so that each of its hidden `await`s is held.
+ * Prepares the source of a `for await` or a `yield*`, so that each of its hidden `await`s is held.
  * @param {any} source
  */
 function iterate(source) {
   const asyncMethod = source[Symbol.asyncIterator];
   const method = asyncMethod ?? source[Symbol.iterator];
-  if (typeof method !== "function") throw new TypeError("the value in `for await` is not iterable");
+  if (typeof method !== "function") throw new TypeError("the value in `for await` or `yield*` is not iterable");
   const iterator = method.call(source);
   /** @param {Function} step */
-  const held = (step) => () => {
-    const result = step.call(iterator);
-    if (asyncMethod) return hold(result);
-    const { done, value } = result;
-    /** @param {unknown} error */
-    const close = (error) => {
-      if (!done && step !== iterator.return) iterator.return?.();
-      throw error;
+  const held =
+    (step) =>
+    (/** @type {unknown[]} */ ...args) => {
+      const result = step.apply(iterator, args);
+      if (asyncMethod) return hold(result);
+      const { done, value } = result;
+      /** @param {unknown} error */
+      const close = (error) => {
+        if (!done && step !== iterator.return) iterator.return?.();
+        throw error;
+      };
+      return hold(then(toPromise(value), (/** @type {unknown} */ value) => ({ done, value }), close));
     };
-    return hold(then(toPromise(value), (/** @type {unknown} */ value) => ({ done, value }), close));
+  const steps = {
+    next: held(iterator.next),
+    return: iterator.return && held(iterator.return),
+    throw: iterator.throw && held(iterator.throw),
   };
-  const steps = { next: held(iterator.next), return: iterator.return ? held(iterator.return) : undefined };
   return { [Symbol.asyncIterator]: () => steps };
 }
 

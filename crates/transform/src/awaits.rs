@@ -25,12 +25,11 @@ pub(crate) trait FollowAwaits<'a>: Visit<'a> {
 
     /// In an async generator, `yield` awaits its value, and goes straight on if another `next` is waiting.
     fn follow_yield(&mut self, yielded: &YieldExpression<'a>) {
+        self.edits().insert(yielded.span.start, &format!("{RUNTIME}.live("));
+        let prepare = if yielded.delegate { "iterate" } else { "hold" };
         match &yielded.argument {
-            Some(value) if !yielded.delegate => {
-                self.edits().insert(yielded.span.start, &format!("{RUNTIME}.live("));
-                self.wrapped(&format!("{RUNTIME}.hold("), value, "))");
-            }
-            _ => walk::walk_yield_expression(self, yielded),
+            Some(value) => self.wrapped(&format!("{RUNTIME}.{prepare}("), value, "))"),
+            None => self.edits().insert(yielded.span.end, &format!("{RUNTIME}.hold())")),
         }
     }
 

@@ -35,7 +35,7 @@ pub struct CellScript {
     /// |---|---|
     /// | `hold(value)` | On what is about to be awaited, which it returns as a promise |
     /// | `live(value)` | Wherever an async function may have resumed; returns its argument |
-    /// | `iterate(source)` | On the source of a `for await` |
+    /// | `iterate(source)` | On the source of a `for await`, or of a `yield*` in an async generator |
     /// | `resumer()` | At the start of a block with an `await using`. What it returns is called after the block |
     /// | `bind(specifier, attributes, [[local, imported, mayBeType?]])` | For an `import` statement; `imported` is `null` for `*`, and a name that may be a type need not exist |
     /// | `import(…)`, `import.meta` | In place of the keyword |
