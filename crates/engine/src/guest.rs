@@ -113,6 +113,7 @@ fn serve_pages(mut socket: &UnixStream, pager: &Pager) -> io::Result<()> {
     let mut replies = BufWriter::with_capacity(CHUNK_BYTES + 8, socket);
     loop {
         let mut request = [0; 8];
+        cellkeep_process::wait_until_readable(socket);
         socket.read_exact(&mut request)?;
         Point::ChunksAsked.reach();
         let mut sent = Ok(());

@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use cellkeep_process::Alarm;
+use cellkeep_process::{Alarm, wait_until_readable};
 use cellkeep_protocol::{CellNumber, FromGuest, ProtocolError, Stream, StreamTransport, ToGuest, Transport};
 
 use crate::startup::exit;
@@ -90,7 +90,7 @@ impl Link {
     pub(crate) fn wait_for<T>(&mut self, pick: impl Fn(&ToGuest) -> Option<T>) -> T {
         self.flush();
         loop {
-            let message = or_exit(self.transport.receive());
+            let message = or_exit(self.transport.receive_after(|socket| wait_until_readable(socket)));
             match pick(&message) {
                 Some(picked) => return picked,
                 None => self.inbox.push_back(message),

@@ -56,3 +56,10 @@ impl Alarm {
         !watched[1].revents().is_empty()
     }
 }
+
+/// Waits until a socket can be read. Call it before a read that would block: Linux wakes a thread
+/// that is blocked in a read each time its peer takes in what it has sent, but not one that polls.
+pub fn wait_until_readable(socket: impl AsFd) {
+    // After a failure, the read waits by itself.
+    let _ = poll(&mut [PollFd::new(&socket, PollFlags::IN)], None);
+}

@@ -12,7 +12,7 @@ mod tree;
 
 pub use rustix::process::Signal;
 
-pub use crate::alarm::Alarm;
+pub use crate::alarm::{Alarm, wait_until_readable};
 pub use crate::family::Family;
 pub use crate::identity::ProcessId;
 pub use crate::spawn::{Child, inherited};

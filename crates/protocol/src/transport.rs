@@ -71,6 +71,16 @@ impl<S> StreamTransport<S> {
     }
 }
 
+impl<S: Read + Write> StreamTransport<S> {
+    /// [`Transport::receive`], with the caller's own way to `wait` for the stream before it is read.
+    pub fn receive_after<T: DeserializeOwned>(&mut self, wait: impl FnOnce(&S)) -> Result<T, ProtocolError> {
+        self.received().transpose().unwrap_or_else(|| {
+            wait(&self.stream);
+            self.receive()
+        })
+    }
+}
+
 fn closed_or_failed(error: std::io::Error) -> ProtocolError {
     match error.kind() {
         ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => ProtocolError::Closed,

@@ -96,6 +96,7 @@ fn fetch(wanted: Range<usize>) -> Result<(), Errno> {
     let request = paging::Request(wanted.start as u32..wanted.end as u32).to_bytes();
     retry_on_intr(|| send(pager, &request, SendFlags::NOSIGNAL))?;
     chunks::set(wanted.clone(), State::Touched)?;
+    cellkeep_process::wait_until_readable(pager);
     loop {
         let mut number = [0; 4];
         receive(pager, &mut number)?;

@@ -10,6 +10,7 @@ use cellkeep_engine::{
     CallRecord, CellNumber, CellReport, CellRequest, GuestLibrary, HistoryEntry, HostTools, MAX_SOURCE_BYTES,
     PadSummary, Variable,
 };
+use cellkeep_process::wait_until_readable;
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Piece};
 use serde::de::DeserializeOwned;
@@ -305,7 +306,8 @@ impl PadClient {
         on_event: Handler<'_>,
     ) -> Result<Option<T>, ClientError> {
         let Some(mut connection) = self.connection.take() else { return Ok(None) };
-        let mut reply = connection.send(call).and_then(|()| connection.receive());
+        let mut reply =
+            connection.send(call).and_then(|()| connection.receive_after(|socket| wait_until_readable(socket)));
         loop {
             let event = match reply {
                 Ok(Reply::Done(done)) => {
@@ -330,7 +332,7 @@ impl PadClient {
                 _ => {}
             }
             on_event(event).map_err(ClientError::Handler)?;
-            reply = connection.receive();
+            reply = connection.receive_after(|socket| wait_until_readable(socket));
         }
     }
 }

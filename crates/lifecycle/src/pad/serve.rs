@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cellkeep_engine::{CellNumber, Engine, EngineError};
-use cellkeep_process::ProcessId;
+use cellkeep_process::{ProcessId, wait_until_readable};
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Replay};
 
@@ -18,7 +18,7 @@ use crate::wire::{Connection, Reply};
 pub(super) fn connection(keeper: &Arc<Keeper>, stream: UnixStream) -> Result<(), ProtocolError> {
     let mut client = Connection::accept(stream);
     loop {
-        let call = match client.receive() {
+        let call = match client.receive_after(|socket| wait_until_readable(socket)) {
             Err(ProtocolError::Message(_)) => {
                 let refusal = "the pad's keeper is of an older release and cannot do that; run `cellkeep stop` first";
                 return client.send(&Reply::Done(Err(refusal.to_owned())));
