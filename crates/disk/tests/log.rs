@@ -90,16 +90,19 @@ fn a_fork_does_not_lean_on_a_segment_whose_making_failed() {
 
 #[test]
 fn a_failed_operation_costs_only_the_records_that_waited_for_it() {
+    let mut harmless = 0;
     for failing in 0..operations_in_workload() {
         let disk = SimulatedDisk::new();
         disk.fail(failing..failing + 1, ErrorKind::StorageFull);
         let acknowledged = workload(&disk);
-        assert_eq!(acknowledged.len(), 10, "operation {failing}");
+        harmless += usize::from(acknowledged.len() == 12);
+        assert!(acknowledged.len() >= 10, "operation {failing}");
         let found = read(open(&disk.restart(failing)).unwrap().reader()).unwrap();
         // Only the last pair has no later segment to disown it.
         assert!(found.starts_with(&acknowledged), "operation {failing}: {found:?}");
         assert!(found[10..].iter().all(|&tag| tag >= 10), "operation {failing}: {found:?}");
     }
+    assert_eq!(harmless, 1 + 6, "no record waits for the making of the mark, or for its write after each sync");
 }
 
 #[test]

@@ -67,13 +67,16 @@ fn operations_in_workload() -> u64 {
 
 #[test]
 fn a_failed_operation_ends_the_channel_and_readers_see_exactly_what_was_published() {
+    let mut harmless = 0;
     for failure in 0..operations_in_workload() {
         let disk = SimulatedDisk::new();
         disk.fail(failure..failure + 1, ErrorKind::StorageFull);
         let (published, written) = workload(&disk);
-        assert!(matches!(written, Err(SpoolError::Log(LogError::Io { .. }))), "{failure}: {written:?}");
+        harmless += usize::from(written.is_ok());
+        assert!(matches!(written, Ok(()) | Err(SpoolError::Log(LogError::Io { .. }))), "{failure}: {written:?}");
         assert!(read(&disk, 0, u64::MAX).unwrap() == lines(1..=published), "{failure}");
     }
+    assert_eq!(harmless, 1 + 4, "only the log's mark, which is made once and written at each commit, may fail unseen");
 }
 
 #[test]
