@@ -95,6 +95,8 @@ fn growth(sandbox: &Sandbox) {
 
 fn main() {
     let sandbox = sandbox!();
+    // Cells sent through the Rust API run in this process's directory, and one of them writes a file.
+    std::env::set_current_dir(sandbox.path("")).unwrap();
     interfaces(&sandbox);
     growth(&sandbox);
 }
