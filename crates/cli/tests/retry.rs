@@ -87,6 +87,18 @@ fn each_attempt_gets_its_variables_and_none_that_are_stale() {
 }
 
 #[test]
+fn each_attempt_reads_on_where_the_last_stopped_and_the_rest_stays_unread() {
+    let sandbox = sandbox!();
+    let lines = r"printf 'a\nb\nc\n'";
+    let readers = "{ cellkeep retry --task t --artifacts a --attempts 2 --backoff 0s -- \
+                   sh -c 'read line; echo $CELLKEEP_ATTEMPT $line; false'; cat; }";
+    for script in [format!("{lines} | {readers}"), format!("{lines} > input; {readers} < input")] {
+        let output = sandbox.program("sh").args(["-c", &script]).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "0 a\n1 b\nc\n", "{output:?}");
+    }
+}
+
+#[test]
 fn an_attempt_that_runs_too_long_or_prints_too_much_is_retried() {
     let sandbox = sandbox!();
     let (code, _, stderr) = retry(&sandbox, &["--timeout", "50ms", "--attempts", "2"], "exec sleep 600");

@@ -76,19 +76,20 @@ impl Seat {
         }
     }
 
-    /// Starts the keeper with those arguments, and returns the first connection to it.
+    /// Starts the keeper with those arguments and that input, and returns the first connection to it.
     pub(crate) fn start_keeper(
         &self,
         Claim(lock): Claim,
         home: &Home,
         arguments: &[&std::ffi::OsStr],
+        input: Stdio,
     ) -> io::Result<UnixStream> {
         self.close_socket();
         let listener = UnixListener::bind(self.socket_path())?;
         let stream = UnixStream::connect(self.socket_path())?;
         let mut command = Command::new(&home.executables.keeper);
         command.arg0(KEEPER_NAME).args(arguments).env(HOME_VARIABLE, home.root()).env_remove(TREE_VARIABLE);
-        command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.current_dir("/").stdin(input).stdout(Stdio::null()).stderr(Stdio::null());
         let keeper = Child::spawn(&mut command, vec![listener.into(), lock.into()]);
         keeper
             .map_err(|error| io::Error::other(format!("{}: {error}", home.executables.keeper.display())))?

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -84,13 +85,21 @@ pub struct Supervisor {
     home: Home,
     task: Task,
     policy: RetryPolicy,
+    input: Option<Arc<OwnedFd>>,
     flags: Arc<(Mutex<Flags>, Condvar)>,
 }
 
 impl Supervisor {
     /// Nothing is started yet.
     pub fn new(home: Home, task: Task, policy: RetryPolicy) -> Self {
-        Self { home, task, policy, flags: Arc::default() }
+        Self { home, task, policy, input: None, flags: Arc::default() }
+    }
+
+    /// Lends the workers a standard input, in place of an empty one. They read it themselves, so each attempt
+    /// goes on where the last one stopped, and no byte is delivered twice.
+    #[must_use]
+    pub fn with_input(self, input: OwnedFd) -> Self {
+        Self { input: Some(Arc::new(input)), ..self }
     }
 
     /// Cancels the current attempt and starts no other. [`Supervisor::run`] still flushes and stops the pad.
@@ -132,12 +141,13 @@ impl Supervisor {
             let attempt = Attempt::new(self.task.clone(), number, &self.policy.env_prefix, restore);
             let id = format!("{}{run}.{number}", self.job_prefix()).parse().expect("it is made of valid names");
             let job = JobClient::new(self.home.clone(), id);
-            job.start(JobRequest {
+            let request = JobRequest {
                 command: command.to_vec(),
                 caller: self.surroundings(caller, &attempt),
                 quota_bytes: self.policy.quota_bytes,
                 takes_input: false,
-            })?;
+            };
+            job.start_reading(request, self.input.as_deref())?;
             let report = self.watch(&job, attempt, &mut |piece| on_event(RetryEvent::Output(piece)))?;
             on_event(RetryEvent::Ended(&report)).map_err(ClientError::Handler)?;
             match report.next_in {

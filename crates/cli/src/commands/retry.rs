@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
@@ -68,7 +69,8 @@ impl Retry {
             quota_bytes: self.quota.unwrap_or(default.quota_bytes),
             env_prefix: self.env_prefix,
         };
-        let supervisor = Supervisor::new(Home::from_environment()?, task, policy);
+        let input = io::stdin().as_fd().try_clone_to_owned()?;
+        let supervisor = Supervisor::new(Home::from_environment()?, task, policy).with_input(input);
         let signalled = stop_on_signal(supervisor.clone())?;
 
         let (mut output, mut is_mid_line) = (Passthrough::default(), false);

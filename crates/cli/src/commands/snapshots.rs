@@ -131,7 +131,7 @@ fn event(event: &AttemptEvent) -> String {
             let refused = it.refused.iter().flat_map(|refusal| ["\nrefused ", refusal]).collect::<String>();
             summary(verb, &it.variables.restored, &it.variables.redacted, &it.variables.failed) + &refused
         }
-        AttemptEventKind::Flush(it) => summary("flushed", &it.saved, &it.redacted, &it.failed),
+        AttemptEventKind::Flush { variables: it, .. } => summary("flushed", &it.saved, &it.redacted, &it.failed),
         AttemptEventKind::FlushSkipped { reason } => format!("skipped a flush: {reason}"),
         AttemptEventKind::End => "ended".to_owned(),
     };

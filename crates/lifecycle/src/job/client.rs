@@ -1,7 +1,9 @@
 //! Starting and controlling a job.
 
 use std::io::{self, ErrorKind, Read};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::process::Stdio;
 
 use cellkeep_disk::LogError;
 use cellkeep_process::ProcessId;
@@ -66,6 +68,11 @@ impl JobClient {
 
     /// Starts the job, and returns once its command runs. If the job exists with the same command, this starts nothing.
     pub fn start(&self, request: JobRequest) -> Result<JobStatus, ClientError> {
+        self.start_reading(request, None)
+    }
+
+    /// [`JobClient::start`] for a new job that takes no input from clients, and reads straight from `input`.
+    pub(crate) fn start_reading(&self, request: JobRequest, input: Option<&OwnedFd>) -> Result<JobStatus, ClientError> {
         let (seat, command, call) = (self.seat()?, request.command.clone(), Call::Start(request));
         for _ in 0..MOST_SILENT_KEEPERS {
             let stream = match seat.find().map_err(unreachable)? {
@@ -73,7 +80,9 @@ impl JobClient {
                 Found::Vacancy(claim) => match self.settle(&claim) {
                     Ok(None) => {
                         let arguments = [KIND.as_ref(), self.id.as_str().as_ref()];
-                        Some(seat.start_keeper(claim, &self.home, &arguments).map_err(unreachable)?)
+                        let input = input.map(OwnedFd::try_clone).transpose().map_err(unreachable)?;
+                        let input = input.map_or_else(Stdio::null, Stdio::from);
+                        Some(seat.start_keeper(claim, &self.home, &arguments, input).map_err(unreachable)?)
                     }
                     settled => {
                         seat.vacate(claim);

@@ -16,7 +16,7 @@ const FORMAT: Format = Format { name: *b"jevt", version: 1 };
 
 const MANIFEST_TAG: u64 = 0;
 
-pub(super) fn now_ms() -> u64 {
+pub(crate) fn now_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 

@@ -69,7 +69,7 @@ struct Job {
 impl Job {
     fn launch(folder: &Folder, request: JobRequest, keeper: ProcessId) -> Result<Self, Box<dyn Error>> {
         let storing = |error: &dyn Error| format!("the job: {error}");
-        let (takes_input, tree_mark) = (request.takes_input, format!("{:x}-{}", keeper.pid, random_word()));
+        let tree_mark = format!("{:x}-{}", keeper.pid, random_word());
         let manifest = Manifest { command: request.command.clone(), keeper, tree_mark, started_ms: now_ms() };
         // A crash may have left files of a job that never came to exist.
         folder.remove().map_err(|error| storing(&error))?;
@@ -86,7 +86,7 @@ impl Job {
         })?;
         Point::JobLaunched.reach();
         journal.record(EventKind::Start { worker: tree.worker, keeper }).map_err(|error| storing(&error))?;
-        let desk = Arc::new(Desk::new(journal, takes_input.then_some(pipes.input)));
+        let desk = Arc::new(Desk::new(journal, pipes.input));
         Ok(Self { keeper, desk, tree, exit, pump: Pump { spool, pipes: pipes.output } })
     }
 

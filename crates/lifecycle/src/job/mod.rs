@@ -30,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use self::client::JobClient;
 pub use self::error::JobError;
 pub use self::events::{Epoch, EventCursor, EventKind, EventPage, JobEvent};
+pub(crate) use self::journal::now_ms;
 pub(crate) use self::keeper::keep;
 pub use self::listing::JobListing;
 pub use self::reading::Paging;

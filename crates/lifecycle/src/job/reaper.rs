@@ -6,7 +6,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, PipeWriter};
 use std::net::Shutdown;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -92,7 +92,7 @@ pub(crate) fn reap() -> io::Result<()> {
 /// The keeper's ends of a command's standard streams.
 #[derive(Debug)]
 pub(super) struct Pipes {
-    pub(super) input: PipeWriter,
+    pub(super) input: Option<PipeWriter>,
     pub(super) output: [PipeReader; 2],
 }
 
@@ -120,11 +120,17 @@ impl Tree {
         // If the reaper is killed, its tree falls to this process.
         set_child_subreaper(Some(getpid()))?;
         let (socket, their_socket) = UnixStream::pair()?;
-        let ((stdin, input), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+        let ((output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
+        let (stdin, input) = if request.takes_input {
+            io::pipe().map(|(stdin, input)| (stdin.into(), Some(input)))?
+        } else {
+            // The keeper's own is empty, unless its starter has lent it one.
+            (io::stdin().as_fd().try_clone_to_owned()?, None)
+        };
         // This very build, even if its file has been replaced.
         let mut command = Command::new("/proc/self/exe");
         command.arg0(REAPER_NAME).env(TREE_VARIABLE, &tree_mark);
-        let reaper = Child::spawn(&mut command, vec![their_socket.into(), stdin.into(), stdout.into(), stderr.into()])?;
+        let reaper = Child::spawn(&mut command, vec![their_socket.into(), stdin, stdout.into(), stderr.into()])?;
 
         let mut connection = Connection::initiate(socket.try_clone()?)?;
         let launch = Launch { command: request.command, caller: request.caller, tree_mark };

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -293,7 +294,7 @@ impl PadClient {
                     executables.keeper.as_ref(),
                     executables.guest.as_ref(),
                 ];
-                seat.start_keeper(claim, &self.home, &arguments)
+                seat.start_keeper(claim, &self.home, &arguments, Stdio::null())
             }
         });
         stream.and_then(Connection::initiate).map_err(unreachable)

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use cellkeep_disk::{Format, Log, LogError, LogReader, Position, RealDisk, Record};
 use cellkeep_engine::{Exported, Imported};
 use serde::{Deserialize, Serialize};
 
 use super::Attempt;
+use crate::job::now_ms;
 
 const FORMAT: Format = Format { name: *b"atmp", version: 1 };
 const FOLDER: &str = "attempts";
@@ -34,7 +34,14 @@ pub enum AttemptEventKind {
     /// An attempt ran its first cell.
     Restore(Restoration),
     /// Its snapshot was written.
-    Flush(Exported),
+    Flush {
+        /// What it holds.
+        #[serde(flatten)]
+        variables: Exported,
+        /// When the flush began, in milliseconds since 1970.
+        #[serde(default)]
+        started_ms: u64,
+    },
     /// It was not.
     FlushSkipped {
         /// Why.
@@ -118,7 +125,7 @@ impl EventLog {
             event: self.last.as_ref().map_or(1, |last| last.event.event + 1),
             attempt: standing.attempt.number(),
             kind,
-            time_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+            time_ms: now_ms(),
         };
         let stored = self.last.insert(Stored { event, standing });
         if let Ok(payload) = serde_json::to_vec(stored) {

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::events::{EventLog, Standing};
 use super::restore::{file_name, own_file_is_unrestored, restore};
 use super::{ArtifactStore, Attempt, AttemptEventKind};
+use crate::job::now_ms;
 use crate::{ClientError, SnapshotSettings};
 
 #[derive(Debug)]
@@ -75,9 +76,13 @@ impl Steward {
                 log.record(AttemptEventKind::FlushSkipped { reason: kept(&standing.attempt) }, standing);
                 return Ok(());
             }
+            let started_ms = now_ms();
             match write(engine, &standing.attempt, secrets, settings) {
-                Ok((commit, exported)) => {
-                    log.record(AttemptEventKind::Flush(exported), Standing { flushed: Some(commit), ..standing });
+                Ok((commit, variables)) => {
+                    log.record(
+                        AttemptEventKind::Flush { variables, started_ms },
+                        Standing { flushed: Some(commit), ..standing },
+                    );
                     Ok(())
                 }
                 Err(error) => {
