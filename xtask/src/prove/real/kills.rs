@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use cellkeep_engine::CellReport;
-use cellkeep_process::{KEEPER_NAME, ProcessId, Signal};
 use cellkeep_testkit::{Sandbox, until};
 use fastrand::Rng;
 
 use super::ledger::audit;
+use super::victims::{Role, kill_at_random};
 use super::{Entry, succeed};
 use crate::prove::round::{Count, Round};
 
@@ -18,38 +18,17 @@ const CLIENTS: usize = 3;
 /// Far more than there are kills to get in a client's way.
 const MOST_TRIES: usize = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Client,
-    Keeper,
-    /// A pad's guest, or a job's reaper.
-    Worker,
-}
-
-impl Role {
-    fn of(process: ProcessId) -> Option<Self> {
-        let arguments = std::fs::read_to_string(format!("/proc/{}/cmdline", process.pid)).ok()?;
-        match arguments.split('\0').next()?.rsplit('/').next()? {
-            "cellkeep" => Some(Self::Client),
-            KEEPER_NAME => Some(Self::Keeper),
-            "cellkeep-guest" | "cellkeep-reaper" => Some(Self::Worker),
-            _ => None,
-        }
-    }
-}
-
-/// Kills one of the sandbox's processes, or a keeper together with its worker. Returns whether it found any.
-pub(super) fn kill_at_random(sandbox: &Sandbox, rng: &mut Rng) -> bool {
-    let choices: [&[Role]; 4] = [&[Role::Client], &[Role::Keeper], &[Role::Worker], &[Role::Keeper, Role::Worker]];
-    let mut processes = sandbox.processes();
-    rng.shuffle(&mut processes);
-    let find = |&role| processes.iter().copied().find(|&process| Role::of(process) == Some(role));
-    let victims = choices[rng.usize(..choices.len())].iter().filter_map(find);
-    Vec::from_iter(victims).into_iter().filter(|victim| victim.signal(Signal::KILL)).count() > 0
-}
+const ANY: [&[Role]; 4] = [&[Role::Client], &[Role::Keeper], &[Role::Deputy], &[Role::Keeper, Role::Deputy]];
 
 pub(in crate::prove) fn kill_pads(round: &mut Round<'_>) {
-    let (sandbox, pad, kills) = (&**round.sandbox, &format!("pad-{}", round.seed), round.size(25, 50));
+    let reports = kill_in_pad(round, &[&[Role::Client]], round.size(8, 15));
+    assert!(reports.iter().all(CellReport::succeeded), "the death of a client has cost a cell");
+    kill_in_pad(round, &ANY, round.size(25, 50));
+}
+
+/// Returns the reports that the clients got, which have passed the audit.
+fn kill_in_pad(round: &mut Round<'_>, choices: &[&[Role]], kills: u64) -> Vec<CellReport> {
+    let (sandbox, pad) = (&**round.sandbox, &format!("pad-{}-{kills}", round.seed));
     let (is_over, answers) = (&AtomicBool::new(false), &AtomicUsize::new(0));
     let client = |name: usize, mut rng: Rng| {
         let numbers = (0..).take_while(|_| !is_over.load(Ordering::Relaxed));
@@ -67,7 +46,7 @@ pub(in crate::prove) fn kill_pads(round: &mut Round<'_>) {
             until("a kill", || {
                 std::thread::sleep(Duration::from_micros(round.rng.u64(..10_000)));
                 clients.iter().any(|client| client.is_finished())
-                    || (answers.load(Ordering::Relaxed) >= awaited && kill_at_random(sandbox, &mut round.rng))
+                    || (answers.load(Ordering::Relaxed) >= awaited && !kill_at_random(sandbox, choices, &mut round.rng).is_empty())
             });
         }
         is_over.store(true, Ordering::Relaxed);
@@ -78,6 +57,7 @@ pub(in crate::prove) fn kill_pads(round: &mut Round<'_>) {
     succeed(sandbox, &["check", "-p", pad]);
     succeed(sandbox, &["rm", "-p", pad]);
     until("no process is left", || sandbox.processes().is_empty());
+    answered.into_iter().map(|(_, report)| report).collect()
 }
 
 /// As a careful caller does: it sends the same id again until it has a report.

@@ -8,6 +8,7 @@ mod launcher;
 mod ledger;
 mod points;
 mod programs;
+mod victims;
 
 use cellkeep_testkit::Sandbox;
 

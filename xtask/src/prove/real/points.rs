@@ -8,6 +8,7 @@ use cellkeep_testkit::{Sandbox, until};
 
 use super::kills::send_until_answered;
 use super::ledger::{self, held_trail};
+use super::victims::Role;
 use super::{Entry, jobs, succeed};
 use crate::prove::round::{Case, Count, Round, Tally};
 use crate::workspace;
@@ -142,6 +143,7 @@ impl Trial<'_> {
         self.arm();
         let seen = jobs::start_and_follow(self.sandbox, self.name);
         self.await_death();
-        assert!(jobs::audit(self.sandbox, self.name, &seen, self.tally), "a job without a keeper or an end is lost");
+        let is_lost = jobs::audit(self.sandbox, self.name, &seen, &[Role::Keeper], self.tally);
+        assert!(is_lost, "a job without a keeper or an end is lost");
     }
 }
