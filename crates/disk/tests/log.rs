@@ -203,3 +203,21 @@ fn a_log_that_has_lost_its_end_is_damaged_until_its_mark_is_removed() {
     disk.remove(&mark).unwrap();
     assert_eq!(read(open(&disk).unwrap().reader()).unwrap(), [1]);
 }
+
+#[test]
+fn a_zeroed_end_is_damage_below_the_mark_and_only_a_lost_seal_above_it() {
+    let whole = SimulatedDisk::new();
+    let mut log = open(&whole).unwrap();
+    let [_, mark] = [1, 2].map(|tag| log.append(tag, &payload(tag)).and_then(|_| log.sync()).unwrap().offset());
+    for offset in 0..mark + 40 {
+        let disk = whole.duplicate();
+        disk.open(Path::new(FIRST_SEGMENT)).unwrap().write_at(&[0; 1000], offset).unwrap();
+        let by_reader = read(LogReader::new(Arc::new(disk.clone()), Path::new(FOLDER), FORMAT));
+        for outcome in [by_reader, open(&disk).and_then(|log| read(log.reader()))] {
+            match outcome {
+                Ok(tags) => assert!(offset >= mark && tags == [1, 2], "{offset}: {tags:?}"),
+                Err(error) => assert!(offset < mark && matches!(error, LogError::Damaged(_)), "{offset}: {error}"),
+            }
+        }
+    }
+}

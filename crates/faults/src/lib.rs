@@ -105,8 +105,10 @@ impl Point {
 listed! {
     /// A mistake that the proofs must catch.
     Bug {
-        /// The log seals its records without a sync.
+        /// The log seals its records, and a snapshot takes its name, without a sync.
         SkipSync,
+        /// The log does not look at its mark.
+        IgnoreMark,
         /// The spool moves its cursors before the sync.
         PublishBeforeSync,
         /// The spool takes an unfinished line for a whole one.
@@ -115,12 +117,16 @@ listed! {
         IgnoreQuota,
         /// A save leaves out the last page of each chunk.
         MissTouchedPage,
-        /// A blob is used without its checksum.
+        /// A blob, or the head of a snapshot, is used without its checksum.
         TrustDamagedBytes,
         /// A compaction keeps the current checkpoint only.
         CompactHistory,
         /// A cell may have effects before its start is durable.
         EffectBeforeSync,
+        /// A cell that is sent again with its id is run again.
+        ForgetIds,
+        /// A lost job that is started again is launched again.
+        RelaunchLostJob,
         /// The heap is given a pointer to memory that Rust owns.
         StrayPointer,
     }

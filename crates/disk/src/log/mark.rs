@@ -1,5 +1,5 @@
 //! A second record of the last sync, outside the segments. Without it, a log whose end has been
-//! cut off or deleted would look just like one that crashed a little earlier.
+//! cut off, zeroed or deleted would look just like one that crashed a little earlier.
 //!
 //! The mark is a position and its CRC-32. It is written after each sync and never synced itself, so
 //! it may be old, garbled or missing, but is never ahead of the truth.
@@ -7,6 +7,8 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use cellkeep_faults::Bug;
 
 use super::Position;
 use super::segment::{Folder, Segment};
@@ -29,17 +31,21 @@ impl MarkWriter {
 }
 
 impl Folder {
-    /// The newest segment, which must reach as far as the mark.
-    pub(super) fn newest(&self) -> Result<Option<Segment>, LogError> {
+    /// The newest segment, which must reach as far as the mark, and the offset of its last known sync.
+    pub(super) fn newest(&self) -> Result<Option<(Segment, u64)>, LogError> {
         // Read first, since a writer in another process moves it last.
-        let mark = self.read_mark().unwrap_or(Position::START);
+        let mark = self.read_mark().filter(|_| !Bug::IgnoreMark.is_planted()).unwrap_or(Position::START);
         let newest = self.newest_present()?;
         let end =
             newest.as_ref().map_or(Ok(Position::START), |segment| segment.size().map(|size| segment.position(size)))?;
         if end < mark {
             return Err(LogError::CutShort { path: self.segment_path(mark.segment()), mark: self.mark_path() });
         }
-        Ok(newest)
+        let Some(segment) = newest else { return Ok(None) };
+        // A power cut can take the last seal and leave the mark, so a mark that is ahead is no sign of damage.
+        // It only makes bad bytes below it damage, where they would have passed for a torn tail.
+        let synced = segment.position(segment.last_known_sync()?).max(mark).offset();
+        Ok(Some((segment, synced)))
     }
 
     fn mark_path(&self) -> PathBuf {

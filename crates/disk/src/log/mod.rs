@@ -1,8 +1,8 @@
 //! The log: a folder of segment files, each a header and a run of records.
 //!
 //! Every record says how much of its segment was synced before it was written, and an empty record,
-//! the *seal*, follows each sync. So the last whole record header gives the last known sync: bad
-//! bytes above that are a torn tail, and bad bytes below it are damage.
+//! the *seal*, follows each sync. So the last whole record header gives the last known sync, unless the
+//! *mark* knows of a later one: bad bytes above that are a torn tail, and bad bytes below it are damage.
 
 mod layout;
 mod mark;

@@ -40,11 +40,11 @@ impl LogReader {
 
     /// The end of what is known to be durable. It costs the same for a log of any size.
     pub fn committed(&self) -> Result<Position, LogError> {
-        let Some(segment) = self.folder.newest()? else { return Ok(Position::START) };
-        Ok(match segment.last_known_sync()? {
+        let Some((segment, synced)) = self.folder.newest()? else { return Ok(Position::START) };
+        Ok(match synced {
             // Nothing shows that even its header was synced.
             FIRST_RECORD => segment.header.previous_end,
-            synced => segment.position(synced),
+            _ => segment.position(synced),
         })
     }
 

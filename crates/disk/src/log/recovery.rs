@@ -32,8 +32,8 @@ pub(super) struct Tail {
 }
 
 impl Tail {
-    pub(super) fn scan(segment: &Segment) -> Result<Self, LogError> {
-        let mut tail = Self { synced: segment.last_known_sync()?, last: None, torn: None };
+    pub(super) fn scan(segment: &Segment, synced: u64) -> Result<Self, LogError> {
+        let mut tail = Self { synced, last: None, torn: None };
         while let Some(record) = segment.record_at(tail.end())?
             && record.chain == tail.chain(segment)
             && segment.payload(&record)?.is_some()

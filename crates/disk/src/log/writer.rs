@@ -45,10 +45,10 @@ impl Log {
             segment_bytes: SEGMENT_BYTES,
             mark: MarkWriter::default(),
         };
-        let Some(mut segment) = log.folder.newest()? else { return Ok((log, None)) };
+        let Some((mut segment, synced)) = log.folder.newest()? else { return Ok((log, None)) };
         segment.file = log.folder.disk.open_writable(&segment.path).map_err(LogError::at(&segment.path))?;
 
-        let tail = Tail::scan(&segment)?;
+        let tail = Tail::scan(&segment, synced)?;
         if tail.synced == FIRST_RECORD {
             // Its maker may have died before the header or the name was durable. See `adopt_tail` for the second write.
             let header = segment.file.write_at(&segment.header.encode(), 0);

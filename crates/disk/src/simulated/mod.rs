@@ -63,6 +63,12 @@ impl SimulatedDisk {
         Self::holding(self.lock().nodes.iter().map(|node| node.after_power_cut(&mut rng)).collect())
     }
 
+    /// A new disk just like this one, with the same writes still unsynced, and with no fault planned.
+    #[must_use]
+    pub fn duplicate(&self) -> Self {
+        Self::holding(self.lock().nodes.clone())
+    }
+
     fn holding(nodes: Vec<Node>) -> Self {
         Self { state: Arc::new(Mutex::new(State { nodes, operations: 0, power_cut_at: None, failure: None })) }
     }

@@ -9,7 +9,7 @@ const SECTOR_BYTES: usize = 512;
 
 pub(super) type NodeId = usize;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Node {
     File(FileNode),
     Folder(FolderNode),
@@ -24,7 +24,7 @@ impl Node {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum FileChange {
     Write { offset: usize, bytes: Vec<u8> },
     Truncate { size: usize },
@@ -45,7 +45,7 @@ fn overwrite(content: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
     content[offset..end].copy_from_slice(bytes);
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct FileNode {
     pub(super) visible: Vec<u8>,
     durable: Vec<u8>,
@@ -101,7 +101,7 @@ fn tear(content: &mut Vec<u8>, offset: usize, bytes: &[u8], rng: &mut Rng) {
 /// Names that are bound or unbound together, as the two names of a rename are.
 pub(super) type NameChange = Vec<(String, Option<NodeId>)>;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct FolderNode {
     pub(super) visible: BTreeMap<String, NodeId>,
     durable: BTreeMap<String, NodeId>,
