@@ -3,10 +3,13 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 use std::time::Duration;
 
+use cellkeep_lifecycle::{Epoch, Executables, Home, JobClient};
 use cellkeep_process::{ProcessId, Signal, descendants};
+use cellkeep_protocol::{StreamTransport, Transport};
 use cellkeep_testkit::{Running, Sandbox, sandbox, until};
 use serde_json::{Value, json};
 
@@ -386,16 +389,52 @@ fn damaged_or_missing_output_never_looks_like_the_end() {
     assert_eq!(job.said(&["rm", "j"]).0, 0);
 }
 
+/// What a later release must keep to for this is held still by the golden files of `cellkeep-lifecycle`.
 #[test]
-fn a_client_of_another_build_takes_over() {
+fn clients_of_other_builds_take_over_after_an_upgrade() {
     let mut job = Job::new();
-    let (first, copy) = (job.0.executable.clone(), job.0.root().join("cellkeep"));
-    assert!(job.0.program("cp").args([&first, &copy]).status().unwrap().success());
-    job.0.executable = copy.clone();
-    let before = job.0.run(&["job", "start", "--json", "--id", "j", "--", "cat"]);
-    fs::remove_file(copy).unwrap();
-    job.0.executable = first;
-    assert_eq!(job.json("status", &[]), serde_json::from_slice::<Value>(&before.stdout).unwrap());
+    let built = std::mem::replace(&mut job.0.executable, job.0.home.with_file_name("cellkeep"));
+    // Other processes write the executable, since one that this process had open could not be run.
+    let install = |stamp| {
+        let mut shell = job.0.program("sh");
+        shell.args(["-ec", r#"cp "$0" "$1.new"; echo "$2" >> "$1.new"; mv "$1.new" "$1""#]);
+        assert!(shell.args([&built, &job.0.executable]).arg(stamp).status().unwrap().success());
+    };
+    install("old");
+    job.said(&["start", "--id", "j", "--", "sh", "-c", "echo x >> launches; exec cat"]);
+    job.send(&[], b"one\nhalf");
+    job.first_line();
+    let before = job.json("status", &[]);
+
+    install("newer");
+    let keeper = fs::read(format!("/proc/{}/exe", before["keeper_pid"])).unwrap();
+    assert!(keeper.ends_with(b"old\n") && fs::read(&job.0.executable).unwrap().ends_with(b"newer\n"));
+    assert_eq!(job.said(&["start", "--id", "j", "--", "sh", "-c", "echo x >> launches; exec cat"]).0, 0);
+    assert_eq!(job.json("status", &[]), before);
+    job.send(&["--epoch", "1"], b" and half\n");
+
+    // This test's own executable is a build of the client that has no command line in it.
+    let home = Home::new(&job.0.home, Executables::in_folder(job.0.root())).unwrap();
+    let embedded = JobClient::new(home, "j".parse().unwrap());
+    assert_eq!(embedded.send(None, &b"last\n"[..], true).unwrap(), (Epoch(2), 5));
+    assert_eq!(json!(embedded.wait().unwrap()), job.json("status", &[]));
+    assert_eq!(job.stdout(), b"one\nhalf and half\nlast\n");
+    assert_eq!(fs::read_to_string(job.0.path("launches")).unwrap(), "x\n");
+}
+
+#[test]
+fn a_call_from_a_later_release_is_refused_and_changes_nothing() {
+    let job = Job::start("cat");
+    let before = job.json("status", &[]);
+    // A release that looked for the keeper under other names would take its job for lost.
+    let seat = job.0.home.join("run/job-7ca50bcb8cc1e0bc4dfd0946f2c12e71");
+    assert_eq!(Sandbox::files(seat.parent().unwrap()), ["lock", "socket"].map(|kind| seat.with_extension(kind)));
+
+    let mut keeper = StreamTransport::initiate(UnixStream::connect(seat.with_extension("socket")).unwrap()).unwrap();
+    keeper.send(&(200u32, "a variant that this release does not have")).unwrap();
+    let (_, answer): (u32, Result<String, String>) = keeper.receive().unwrap();
+    assert!(answer.unwrap_err().contains("older release"));
+    assert_eq!(job.json("status", &[]), before);
     job.send(&["--close"], b"hello\n");
     assert_eq!((job.said(&["wait", "j"]).0, job.stdout()), (0, b"hello\n".to_vec()));
 }

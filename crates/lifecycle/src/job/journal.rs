@@ -31,10 +31,10 @@ pub(super) struct Manifest {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredEvent {
-    event: JobEvent,
+pub(super) struct StoredEvent {
+    pub(super) event: JobEvent,
     /// At the end, all of the output. Knowing that, a reader cannot take lost bytes for the end.
-    output: Option<Extent>,
+    pub(super) output: Option<Extent>,
 }
 
 /// Where a job's events have led.

@@ -8,6 +8,8 @@ mod client;
 mod desk;
 mod error;
 mod events;
+#[cfg(test)]
+mod golden;
 mod journal;
 mod keeper;
 mod listing;
@@ -65,6 +67,8 @@ impl JobRequest {
 }
 
 /// What a client asks of a keeper. Each but `Subscribe` is answered with a `Result<Epoch, JobError>`.
+///
+/// A keeper outlives an upgrade, so these, with all that they hold, are only ever added to.
 #[derive(Debug, Serialize, Deserialize)]
 enum Call {
     /// Only a keeper's first call starts anything.
