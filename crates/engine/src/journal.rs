@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cellkeep_disk::{Damage, Disk, LogError, Position};
+use cellkeep_faults::Bug;
 use cellkeep_protocol::{CellError, CellNumber};
 use cellkeep_snapshot::{CheckpointStore, Origin, StoreReader, Table};
 use cellkeep_spool::{Extent, OutputCursor};
@@ -256,7 +257,7 @@ impl Journal {
         let (key, code_hash) =
             ((XxHash3_128::oneshot(id.as_bytes()) % ID_LISTS) as u64, XxHash3_128::oneshot(code.as_bytes()));
         let mut list: Vec<IdRecord> = self.read(IDS, key)?.unwrap_or_default();
-        match list.iter().find(|known| known.id == id) {
+        match list.iter().find(|known| known.id == id && !Bug::ForgetIds.is_planted()) {
             Some(known) if known.code_hash == code_hash => Ok(Some(known.cell)),
             Some(known) => Err(EngineError::IdTaken { id: id.to_owned(), cell: known.cell }),
             None => {

@@ -1,5 +1,6 @@
 //! `cargo xtask prove`. A proof is a function of a seed, which panics if a promise is broken.
 
+mod harm;
 mod real;
 mod round;
 mod sabotage;
@@ -49,22 +50,27 @@ struct Proof {
     /// In a full run.
     rounds: u64,
     round: fn(&mut Round<'_>),
-    /// The planted bugs that its quick form must catch.
+    /// The planted bugs that its quick form must catch. Each proof has at least one.
     catches: &'static [Bug],
 }
 
 /// The slowest come first, so that the threads end together.
 const PROOFS: &[Proof] = &[
-    Proof { name: "kills", rounds: 40, round: real::kill_pads, catches: &[] },
+    Proof { name: "kills", rounds: 40, round: real::kill_pads, catches: &[Bug::ForgetIds] },
     Proof { name: "pad", rounds: 1, round: crashes::<Pads>, catches: &[Bug::EffectBeforeSync] },
-    Proof { name: "fault-points", rounds: 3, round: real::fault_points, catches: &[] },
-    Proof { name: "store-damage", rounds: 6, round: real::damage_store, catches: &[] },
+    Proof {
+        name: "fault-points",
+        rounds: 3,
+        round: real::fault_points,
+        catches: &[Bug::ForgetIds, Bug::RelaunchLostJob],
+    },
+    Proof { name: "store-damage", rounds: 6, round: real::damage_store, catches: &[Bug::IgnoreMark] },
     Proof { name: "transparency", rounds: 20, round: real::transparency, catches: &[Bug::MissTouchedPage] },
-    Proof { name: "job-kills", rounds: 20, round: real::kill_jobs, catches: &[] },
+    Proof { name: "job-kills", rounds: 20, round: real::kill_jobs, catches: &[Bug::RelaunchLostJob] },
     Proof { name: "heap", rounds: 5, round: real::audit_heap, catches: &[Bug::StrayPointer] },
     Proof { name: "compaction", rounds: 3, round: crashes::<Compactions>, catches: &[Bug::CompactHistory] },
-    Proof { name: "branches", rounds: 5, round: crashes::<Branches>, catches: &[] },
-    Proof { name: "checkpoints", rounds: 6, round: crashes::<Checkpoints>, catches: &[] },
+    Proof { name: "branches", rounds: 5, round: crashes::<Branches>, catches: &[Bug::SkipSync] },
+    Proof { name: "checkpoints", rounds: 6, round: crashes::<Checkpoints>, catches: &[Bug::SkipSync] },
     Proof {
         name: "spool",
         rounds: 25,
@@ -72,12 +78,12 @@ const PROOFS: &[Proof] = &[
         catches: &[Bug::PublishBeforeSync, Bug::PublishHalfALine, Bug::IgnoreQuota],
     },
     Proof { name: "log", rounds: 8, round: crashes::<Logs>, catches: &[Bug::SkipSync] },
-    Proof { name: "snapshot", rounds: 15, round: crashes::<Snapshots>, catches: &[] },
-    Proof { name: "log-damage", rounds: 4, round: damage::<Logs>, catches: &[] },
-    Proof { name: "spool-damage", rounds: 4, round: damage::<Spools>, catches: &[] },
+    Proof { name: "snapshot", rounds: 15, round: crashes::<Snapshots>, catches: &[Bug::SkipSync] },
+    Proof { name: "log-damage", rounds: 4, round: damage::<Logs>, catches: &[Bug::IgnoreMark] },
+    Proof { name: "spool-damage", rounds: 4, round: damage::<Spools>, catches: &[Bug::IgnoreMark] },
     Proof { name: "checkpoint-damage", rounds: 4, round: damage::<Checkpoints>, catches: &[Bug::TrustDamagedBytes] },
-    Proof { name: "compacted-damage", rounds: 1, round: damage::<Compactions>, catches: &[] },
-    Proof { name: "snapshot-damage", rounds: 2, round: damage::<Snapshots>, catches: &[] },
+    Proof { name: "compacted-damage", rounds: 1, round: damage::<Compactions>, catches: &[Bug::TrustDamagedBytes] },
+    Proof { name: "snapshot-damage", rounds: 2, round: damage::<Snapshots>, catches: &[Bug::TrustDamagedBytes] },
 ];
 
 #[derive(Debug, Serialize)]
@@ -94,10 +100,7 @@ struct Evidence {
 pub(crate) fn run(options: &Options) -> bool {
     workspace::build_executables();
     let (commit, changes) = (workspace::git(&["rev-parse", "HEAD"]), workspace::git(&["status", "--porcelain"]));
-    let is_chosen = |proof: &&Proof| {
-        options.layer.as_ref().is_none_or(|layer| layer == proof.name)
-            && !(options.sabotage && proof.catches.is_empty())
-    };
+    let is_chosen = |proof: &&Proof| options.layer.as_ref().is_none_or(|layer| layer == proof.name);
     let (proofs, start) = (Vec::from_iter(PROOFS.iter().filter(is_chosen)), Instant::now());
     // A failure under sabotage means something only if the same round holds without it.
     let evidence = in_parallel(&proofs, |proof| proof.run(options));

@@ -31,6 +31,7 @@ impl Round<'_> {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Count {
     PowerCuts,
+    CutsInRecovery,
     FailedOperations,
     Kills,
     Cells,
@@ -41,6 +42,7 @@ pub(super) enum Count {
     HeapWords,
     BitFlips,
     Truncations,
+    ZeroedEnds,
     DamageReported,
 }
 

@@ -22,6 +22,7 @@ pub(super) fn run(proofs: &[&Proof], seed: u64) -> Vec<Planted> {
     for bug in Bug::ALL {
         assert!(PROOFS.iter().any(|proof| proof.catches.contains(bug)), "no proof is meant to catch {bug:?}");
     }
+    assert!(PROOFS.iter().all(|proof| !proof.catches.is_empty()), "nothing shows that each proof can fail");
     let pairs = proofs.iter().flat_map(|proof| proof.catches.iter().map(|bug| (bug.name(), proof.name)));
     in_parallel(&Vec::from_iter(pairs), |&(bug, proof)| {
         let mut command = Command::new(std::env::current_exe().unwrap());

@@ -6,10 +6,12 @@ use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 use cellkeep_disk::LogError;
+use cellkeep_faults::Bug;
 use cellkeep_process::ProcessId;
 use cellkeep_protocol::{ProtocolError, Transport};
 
-use super::{Call, Epoch, Folder, JobError, JobRequest, JobStatus, KIND};
+use super::journal::Summary;
+use super::{Call, Epoch, Folder, JobError, JobRequest, JobState, JobStatus, KIND};
 use crate::rendezvous::{Found, Seat};
 use crate::wire::{Connection, Reply, read_value};
 use crate::{ClientError, Home, JobId};
@@ -55,6 +57,10 @@ fn unless_ended(answer: Result<Epoch, ClientError>) -> Result<(), ClientError> {
     }
 }
 
+fn is_relaunched(job: &Summary) -> bool {
+    Bug::RelaunchLostJob.is_planted() && job.end.as_ref().is_some_and(|end| end.outcome.state == JobState::Lost)
+}
+
 impl JobClient {
     /// A client of that job. Nothing is started or made yet.
     pub fn new(home: Home, id: JobId) -> Self {
@@ -78,7 +84,7 @@ impl JobClient {
             let stream = match seat.find().map_err(unreachable)? {
                 Found::Keeper(stream) => Some(stream),
                 Found::Vacancy(claim) => match self.settle(&claim) {
-                    Ok(None) => {
+                    Ok(job) if job.as_ref().is_none_or(is_relaunched) => {
                         let arguments = [KIND.as_ref(), self.id.as_str().as_ref()];
                         let input = input.map(OwnedFd::try_clone).transpose().map_err(unreachable)?;
                         let input = input.map_or_else(Stdio::null, Stdio::from);

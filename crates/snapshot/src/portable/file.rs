@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cellkeep_disk::Disk;
-use cellkeep_faults::Point;
+use cellkeep_faults::{Bug, Point};
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -131,7 +131,8 @@ impl Snapshot {
         let file = disk.create(&draft)?;
         let written = file.write_at(text.as_bytes(), 0);
         Point::SnapshotWritten.reach();
-        let placed = written.and_then(|()| file.sync()).and_then(|()| disk.rename(&draft, path));
+        let synced = written.and_then(|()| if Bug::SkipSync.is_planted() { Ok(()) } else { file.sync() });
+        let placed = synced.and_then(|()| disk.rename(&draft, path));
         placed.inspect_err(|_| drop(disk.remove(&draft)))?;
         Point::SnapshotRenamed.reach();
         Ok(disk.sync_folder(folder)?)
@@ -198,7 +199,7 @@ impl<'a> Envelope<'a> {
             let signature = hex_simd::decode_to_vec(signature).map_err(|_| SnapshotError::Altered)?;
             key.authenticate(self.head.get()).verify_slice(&signature).map_err(|_| SnapshotError::Altered)?;
         }
-        if checksum(self.head.get()) != self.checksum {
+        if checksum(self.head.get()) != self.checksum && !Bug::TrustDamagedBytes.is_planted() {
             return Err(if key.is_some() { SnapshotError::Altered } else { SnapshotError::Damaged });
         }
         let Head { origin, variables, failed } = parse(self.head.get())?;

@@ -1,11 +1,13 @@
-//! A flipped bit or a lost end in each file of a real store, as the commands see it.
+//! Harm to each file of a real store, as the commands see it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cellkeep_disk::{Disk, RealDisk};
 use cellkeep_testkit::Sandbox;
 
 use super::succeed;
+use crate::prove::harm::Harm;
 use crate::prove::round::{Case, Count, Round};
 use crate::prove::simulated::written_length;
 
@@ -18,10 +20,11 @@ const DIGEST: &str =
     "typeof rows == 'object' && [...JSON.stringify(rows)].reduce((h, c) => (h * 31 + c.codePointAt(0)) | 0, 0)";
 
 /// Each question, with the part of the store that it reads.
-const QUESTIONS: [(&str, &[&str]); 4] = [
-    ("pads", &["output", "4"]),
+const QUESTIONS: [(&str, &[&str]); 5] = [
+    ("pads", &["output", "2"]),
     ("pads", &["exec", DIGEST]),
     ("jobs", &["job", "wait", "job"]),
+    ("jobs", &["job", "events", "job"]),
     ("jobs", &["job", "output", "job"]),
 ];
 
@@ -35,7 +38,8 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
         succeed(sandbox, &["exec", code]);
     }
     succeed(sandbox, &["job", "start", "--id", "job", "--", "seq", "1000"]);
-    let questions = QUESTIONS.map(|(part, question)| (part, question, ask(question).1));
+    let questions = QUESTIONS.map(|(part, question)| (part, question, succeed(sandbox, question)));
+    assert!(questions.iter().all(|(.., right)| !right.is_empty()), "a question has no answer to get wrong");
     succeed(sandbox, &["stop"]);
     Sandbox::kill(&sandbox.processes());
 
@@ -45,24 +49,19 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
     for (bytes, file) in files.iter().filter(|(bytes, _)| !bytes.is_empty()) {
         let is_log = file.extension().is_some_and(|extension| extension == "log");
         let part = if file.starts_with(sandbox.home.join("jobs")) { "jobs" } else { "pads" };
-        for count in [Count::BitFlips, Count::Truncations].repeat(if is_log { round.size(1, 4) } else { 1 }) {
-            let (mut damaged, at) = (bytes.clone(), round.rng.usize(..written_length(bytes)));
-            let _case = Case(format!("{count} at byte {at} of {}", file.display()));
-            if count == Count::BitFlips {
-                damaged[at] ^= 1 << round.rng.u8(..8)
-            } else {
-                damaged.truncate(at)
-            }
-            fs::write(file, damaged).unwrap();
+        for harm in Harm::ALL.repeat(if is_log { round.size(1, 4) } else { 1 }) {
+            let at = round.rng.usize(..written_length(bytes));
+            let _case = Case(format!("{harm:?} at byte {at} of {}", file.display()));
+            harm.inflict(&*RealDisk.open_writable(file).unwrap(), at, &mut round.rng);
             let mut is_reported = false;
             for (_, question, right) in questions.iter().filter(|(reads, ..)| *reads == part) {
                 let (succeeded, stdout, stderr) = ask(question);
                 is_reported |= stderr.contains("damaged");
                 let is_right =
-                    stdout == *right || (!succeeded && stderr.contains("damaged") && right.starts_with(&stdout));
+                    if succeeded { stdout == *right } else { stderr.contains("damaged") && right.starts_with(&stdout) };
                 assert!(is_right, "a wrong answer to {question:?}: {stdout}{stderr}");
             }
-            round.tally.add(count, 1);
+            round.tally.add(harm.count(), 1);
             round.tally.add(Count::DamageReported, is_reported.into());
             round.tally.observe(&(at, is_reported));
             Sandbox::kill(&sandbox.processes());

@@ -46,7 +46,8 @@ fn kill_in_pad(round: &mut Round<'_>, choices: &[&[Role]], kills: u64) -> Vec<Ce
             until("a kill", || {
                 std::thread::sleep(Duration::from_micros(round.rng.u64(..10_000)));
                 clients.iter().any(|client| client.is_finished())
-                    || (answers.load(Ordering::Relaxed) >= awaited && !kill_at_random(sandbox, choices, &mut round.rng).is_empty())
+                    || (answers.load(Ordering::Relaxed) >= awaited
+                        && !kill_at_random(sandbox, choices, &mut round.rng).is_empty())
             });
         }
         is_over.store(true, Ordering::Relaxed);

@@ -20,9 +20,12 @@ pub(super) use self::pad::Pads;
 pub(super) use self::snapshot::Snapshots;
 pub(crate) use self::snapshot::{assert_whole_or_named, sample_snapshot};
 pub(super) use self::spool::Spools;
+use super::harm::Harm;
 use super::round::{Case, Count, Round};
 
 type Outcome = Result<(), Box<dyn Error>>;
+
+const NO_DAMAGE: &str = "a crash must not look like damage";
 
 /// What a layer's callers have been told, and what else they have tried.
 pub(super) trait Model: Clone + Default + Hash {
@@ -44,6 +47,11 @@ pub(super) trait Model: Clone + Default + Hash {
     /// some steps, going on after those that fail. It returns an error only if it cannot recover or read.
     fn live(&mut self, disk: &SimulatedDisk, rng: &mut Rng, steps: usize) -> Outcome;
 
+    /// Checks that write to the disk, and so come after all else.
+    fn check_last(&self, _disk: &SimulatedDisk) -> Outcome {
+        Ok(())
+    }
+
     /// Whether the workload, without a fault, has done what it is meant to try.
     fn is_thorough(_disk: &SimulatedDisk) -> bool {
         true
@@ -62,49 +70,83 @@ enum Fault {
 }
 
 /// `ErrorKind` has no name for EIO.
-const FAULTS: [Fault; 3] = [Fault::PowerCut, Fault::Failure(ErrorKind::StorageFull), Fault::Failure(ErrorKind::Other)];
+const FAILURES: [Fault; 2] = [Fault::Failure(ErrorKind::StorageFull), Fault::Failure(ErrorKind::Other)];
+
+impl Fault {
+    /// Lets a process live on a copy of the disk, with this fault at that operation. Returns what both are then.
+    fn strike<M: Model>(
+        self,
+        operation: u64,
+        (disk, model): (&SimulatedDisk, &M),
+        rng: &mut Rng,
+        steps: usize,
+    ) -> (SimulatedDisk, M) {
+        let (disk, mut model) = (disk.duplicate(), model.clone());
+        match self {
+            Self::PowerCut => disk.cut_power_at(operation),
+            Self::Failure(kind) => disk.fail(operation..operation + 1, kind),
+        }
+        let _ = model.live(&disk, rng, steps);
+        (disk.duplicate(), model)
+    }
+}
 
 /// Runs the workload with each fault at each of its operations, and recovers from each.
 pub(super) fn crashes<M: Model>(round: &mut Round<'_>) {
-    let prepared = M::prepare();
-    let operations = run_workload::<M>(&prepared.restart(0), round.seed).1;
+    let prepared = M::prepare().restart(0);
+    let operations = run_workload::<M>(&prepared.duplicate(), round.seed).1;
     let stride = round.size(M::QUICK_STRIDE, 1);
-    for (index, fault) in FAULTS.into_iter().enumerate() {
+    for (index, fault) in [Fault::PowerCut].into_iter().chain(FAILURES).enumerate() {
         for operation in ((index % stride) as u64..operations).step_by(stride) {
             let _case = Case(format!("{fault:?} at operation {operation}"));
-            let (disk, mut model) = (prepared.restart(0), M::default());
-            match fault {
-                Fault::PowerCut => disk.cut_power_at(operation),
-                Fault::Failure(kind) => {
-                    disk.fail(operation..operation + 1, kind);
-                    round.tally.add(Count::FailedOperations, 1);
-                }
+            let mut rng = Rng::with_seed(round.seed);
+            let (disk, model) = fault.strike(operation, (&prepared, &M::default()), &mut rng, M::STEPS);
+            if let Fault::Failure(_) = fault {
+                round.tally.add(Count::FailedOperations, 1);
+                assert!(model.lost_steps() <= 1, "one failure has cost several steps");
             }
-            let _ = model.live(&disk, &mut Rng::with_seed(round.seed), M::STEPS);
-            assert!(matches!(fault, Fault::PowerCut) || model.lost_steps() <= 1, "one failure has cost several steps");
             for _ in 0..round.size(1, M::FATES) {
-                recover(&restart(&disk, round), model.clone(), round);
+                recover(&restart(&disk, round), &model, round);
             }
             // If only the process has died, the next one can read what was never synced.
-            disk.cut_power_at(u64::MAX);
-            disk.fail(0..0, ErrorKind::Other);
-            recover(&disk, model, round);
+            recover(&disk, &model, round);
         }
     }
 }
 
-/// Recovers and is cut off, recovers again and writes, and then must still have all that it has seen.
-fn recover(disk: &SimulatedDisk, mut model: impl Model, round: &mut Round<'_>) {
-    /// About as many as a recovery and one step take.
-    const OPERATIONS: u64 = 12;
-    disk.cut_power_at(disk.operations() + round.rng.u64(..OPERATIONS));
-    let _ = model.live(disk, &mut round.rng, 1);
-    let mut disk = disk.clone();
-    for steps in [1, 0] {
-        disk = restart(&disk, round);
-        model.live(&disk, &mut round.rng, steps).expect("a power cut must not look like damage");
+/// Recovers with each of some faults. After each it recovers again and writes, and then must still have all that it has seen.
+fn recover<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Round<'_>) {
+    for (fault, operation) in faults_in_recovery(disk, model, round) {
+        let _case = Case(format!("{fault:?} at operation {operation} of the next process"));
+        let (mut disk, mut model) = fault.strike(operation, (disk, model), &mut round.rng, 1);
+        for steps in [1, 0] {
+            // After a failure it is again only the process that dies.
+            if matches!(fault, Fault::PowerCut) || steps == 0 {
+                disk = restart(&disk, round);
+            }
+            model.live(&disk, &mut round.rng, steps).expect(NO_DAMAGE);
+        }
+        model.check_last(&disk).expect(NO_DAMAGE);
+        round.tally.observe(&model);
     }
-    round.tally.observe(&model);
+}
+
+/// A power cut at each operation of recovery and at one of the step that follows, and a failure at one of either.
+/// A quick round has one power cut.
+fn faults_in_recovery<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Round<'_>) -> Vec<(Fault, u64)> {
+    /// About as many as one step takes.
+    const STEP: u64 = 8;
+    if round.is_quick {
+        return vec![(Fault::PowerCut, round.rng.u64(..STEP + STEP / 2))];
+    }
+    let undisturbed = disk.duplicate();
+    model.clone().live(&undisturbed, &mut round.rng, 0).expect(NO_DAMAGE);
+    let recovery = undisturbed.operations();
+    round.tally.add(Count::CutsInRecovery, recovery);
+    round.tally.add(Count::FailedOperations, 1);
+    let cuts = (0..recovery).chain([recovery + round.rng.u64(..STEP)]);
+    let failure = (FAILURES[round.rng.usize(..FAILURES.len())], round.rng.u64(..recovery + STEP));
+    cuts.map(|operation| (Fault::PowerCut, operation)).chain([failure]).collect()
 }
 
 fn restart(disk: &SimulatedDisk, round: &mut Round<'_>) -> SimulatedDisk {
@@ -118,37 +160,27 @@ fn run_workload<M: Model>(disk: &SimulatedDisk, seed: u64) -> (M, u64) {
     model.live(disk, &mut Rng::with_seed(seed), M::STEPS).unwrap();
     assert!(M::is_thorough(disk), "the workload leaves out what it is meant to try");
     let operations = disk.operations();
-    model.live(disk, &mut Rng::with_seed(seed), 0).unwrap();
+    model.live(disk, &mut Rng::with_seed(seed), 0).and_then(|()| model.check_last(disk)).unwrap();
     (model, operations)
 }
 
-/// Flips a bit in each file that the workload leaves, or cuts it short, at many places in turn.
+/// Harms each file that the workload leaves, in each way, at many places in turn.
 pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
     let whole = M::prepare();
     let (model, _) = run_workload::<M>(&whole, round.seed);
-    let files = files(&whole, Path::new("/"));
-    for (path, _) in &files {
-        // So that a restart is a plain copy.
-        whole.open(path).and_then(|file| file.sync()).and_then(|()| whole.sync_folder(path.parent().unwrap())).unwrap();
-    }
-    for (path, bytes) in &files {
+    for (path, bytes) in &files(&whole, Path::new("/")) {
         let written = written_length(bytes);
         // Headers at the start and the last seal at the end are tried more densely than what lies between.
-        let (edge, samples) = round.size((40, 60), (200, 1000));
+        let (edge, samples) = round.size((40, 300), (200, 1000));
         let sampled = Vec::from_iter((0..samples.min(written)).map(|_| round.rng.usize(..written)));
         for at in (0..edge.min(written)).chain(written.saturating_sub(edge)..written).chain(sampled) {
-            for count in [Count::BitFlips, Count::Truncations] {
-                let _case = Case(format!("{count} at byte {at} of {}", path.display()));
-                let (disk, mut model) = (whole.restart(0), model.clone());
-                let file = disk.open_writable(path).unwrap();
-                if count == Count::BitFlips {
-                    file.write_at(&[bytes[at] ^ 1 << round.rng.u8(..8)], at as u64).unwrap();
-                } else {
-                    file.truncate(at as u64).unwrap();
-                }
+            for harm in Harm::ALL {
+                let _case = Case(format!("{harm:?} at byte {at} of {}", path.display()));
+                let (disk, mut model) = (whole.duplicate(), model.clone());
+                harm.inflict(&*disk.open_writable(path).unwrap(), at, &mut round.rng);
                 let error = model.live(&disk, &mut round.rng, 0).err().map(|error| error.to_string());
                 assert!(error.as_ref().is_none_or(|error| error.contains("damaged")), "an unclear error: {error:?}");
-                round.tally.add(count, 1);
+                round.tally.add(harm.count(), 1);
                 round.tally.add(Count::DamageReported, error.is_some().into());
                 round.tally.observe(&(model, error));
             }

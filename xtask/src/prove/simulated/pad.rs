@@ -63,7 +63,7 @@ impl Model for Pads {
             assert_eq!(&stored, report, "an acknowledged cell has changed");
         }
         if steps == 0 {
-            return self.check_forks(disk, directory.path());
+            return Ok(());
         }
         let unanswered = std::mem::take(&mut self.unanswered);
         unanswered.into_iter().for_each(|entry| self.send(&engine, entry, directory.path()));
@@ -77,6 +77,19 @@ impl Model for Pads {
         }
         drop(engine);
         self.ledger.take_in(&directory.path().join(Ledger::FILE));
+        Ok(())
+    }
+
+    fn check_last(&self, disk: &SimulatedDisk) -> Outcome {
+        let directory = tempfile::tempdir()?;
+        for (folder, at, _) in
+            self.forks.iter().filter(|(folder, _, must_exist)| *must_exist || disk.list(folder).is_ok())
+        {
+            let (fork, entry) = (open(disk, folder)?, Entry { id: "fork".into(), has_effect: false, prints: false });
+            assert_eq!(&fork.report(fork.watch(at.cell, None, None)?)?, at, "a fork lacks its history");
+            let report = fork.run(request(&entry, directory.path()))?;
+            assert_eq!(entry.trail_before(&report), Entry::trail(at), "a fork has the wrong state");
+        }
         Ok(())
     }
 
@@ -119,17 +132,5 @@ impl Pads {
             self.possible.clear();
         }
         self.possible.insert(Entry::trail(report).to_owned());
-    }
-
-    fn check_forks(&self, disk: &SimulatedDisk, directory: &Path) -> Outcome {
-        for (folder, at, _) in
-            self.forks.iter().filter(|(folder, _, must_exist)| *must_exist || disk.list(folder).is_ok())
-        {
-            let (fork, entry) = (open(disk, folder)?, Entry { id: "fork".into(), has_effect: false, prints: false });
-            assert_eq!(&fork.report(fork.watch(at.cell, None, None)?)?, at, "a fork lacks its history");
-            let report = fork.run(request(&entry, directory))?;
-            assert_eq!(entry.trail_before(&report), Entry::trail(at), "a fork has the wrong state");
-        }
-        Ok(())
     }
 }
