@@ -23,6 +23,11 @@ fn language_scenarios() {
 }
 
 #[test]
+fn task_scenarios() {
+    run_scenarios("tests/scenarios/tasks".as_ref(), || sandbox!());
+}
+
+#[test]
 fn state_scenarios() {
     run_scenarios("tests/scenarios/state".as_ref(), || sandbox!());
 }

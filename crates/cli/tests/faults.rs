@@ -39,6 +39,16 @@ fn fault_cases() {
 }
 
 #[test]
+fn task_cases() {
+    run_cases("tests/cases/tasks.toml".as_ref(), || sandbox!());
+}
+
+#[test]
+fn damaged_built_in_cases() {
+    run_cases("tests/cases/built-ins.toml".as_ref(), || sandbox!());
+}
+
+#[test]
 fn cancel_and_ctrl_c_stop_awaiting_and_spinning_cells_alike() {
     let sandbox = sandbox!();
     for (cell, (code, by_signal)) in

@@ -2,12 +2,11 @@
 
 const native = require("cellkeep:native");
 const errors = require("./errors.js");
-const { inspect } = require("./inspect.js");
 const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
+const { despiteChanges } = require("./repair.js");
 const sources = require("./sources.js");
 const { SturdyWeakRef, bare, each } = require("./sturdy.js");
-const { hold, iterate, live, resumer, then } = require("./tasks.js");
 
 /**
  * @typedef {{ result?: string, error?: import("./errors.js").CellError, hopeless?: boolean, outOfMemory?: boolean }} Outcome
@@ -20,6 +19,8 @@ const { hold, iterate, live, resumer, then } = require("./tasks.js");
 
 /** @type {Running | undefined} */
 let running;
+/** The number of the top-level `await` at which it waits, or 0. */
+let awaiting = 0;
 
 /** @type {(() => void)[]} Called before each cell, once its caller is known. */
 const beforeEachCell = [];
@@ -31,10 +32,11 @@ async function noModules(specifier) {
 
 /** What a transformed cell calls: see `CellScript::code`. A library fills in `bind` and `import`. */
 const runtime = {
-  hold,
-  iterate,
-  live,
-  resumer,
+  /** @param {unknown} value */
+  result: (value) => bare([value]),
+  /** @type {<T>(number: number, value: T) => T} */
+  at: (number, value) => ((awaiting = number), value),
+  thrown: errors.noteThrow,
   /** @type {(specifier: string, attributes: Record<string, string>, bindings: [string, string | null, boolean?][]) => Promise<void>} */
   bind: noModules,
   /** @type {((specifier: string, options?: object) => Promise<unknown>) & { meta?: object }} */
@@ -44,6 +46,28 @@ const runtime = {
   },
 };
 
+/** @param {() => void} hook */
+function prepare(hook) {
+  try {
+    despiteChanges(hook);
+  } catch {
+    // What an earlier cell has broken must not keep this one from mending it.
+  }
+}
+
+/** @type {(cell: number, name: string, message: string, line?: number, column?: number) => import("./errors.js").CellError} */
+const errorAt = (cell, name, message, line, column) =>
+  despiteChanges(() => errors.placed(name, message, line ? [`${sources.fileOf(cell)}:${line}:${column}`] : []));
+
+/**
+ * @param {number} cell
+ * @returns {Outcome}
+ */
+function hopeless(cell) {
+  const place = awaiting ? native.locateAwait(sources.fileOf(cell), sources.sourceOf(cell) ?? "", awaiting) : undefined;
+  return { hopeless: true, error: errorAt(cell, "", "", place?.[0], place?.[1]) };
+}
+
 /**
  * @param {number} cell
  * @param {string} source
@@ -52,6 +76,7 @@ const runtime = {
 function start(cell, source, hasWoken) {
   /** @type {Running} */
   const state = (running = bare({ cell }));
+  awaiting = 0;
   /** @param {unknown} thrown */
   const fail = (thrown) => void (state.ending = bare({ thrown }));
   /** @param {[unknown] | undefined} boxed */
@@ -59,7 +84,7 @@ function start(cell, source, hasWoken) {
     const value = boxed?.[0];
     state.ending = bare({ value });
     if (native.promiseState(value)) {
-      then(
+      native.whenSettled(
         /** @type {Promise<unknown>} */ (value),
         (/** @type {unknown} */ value) => void (state.ending = bare({ value })),
         fail,
@@ -67,20 +92,19 @@ function start(cell, source, hasWoken) {
     }
   };
   try {
-    each(beforeEachCell, (prepare) => prepare());
+    each(beforeEachCell, prepare);
     if (hasWoken) loseHandles();
     sources.remember(cell, source);
     const file = sources.fileOf(cell);
     const compiled = bare(native.compileCell(file, source));
     if ("problem" in compiled) {
-      const stack = compiled.line ? [`${file}:${compiled.line}:${compiled.column}`] : [];
-      state.ending = bare({ error: errors.placed("SyntaxError", compiled.problem, stack) });
+      state.ending = bare({ error: errorAt(cell, "SyntaxError", compiled.problem, compiled.line, compiled.column) });
       return;
     }
     pad.expect(compiled);
     const { body } = compiled;
     state.onEnd = new SturdyWeakRef(succeed);
-    then(body(pad.variables, runtime), succeed, fail);
+    native.whenSettled(body(pad.variables, runtime), succeed, fail);
   } catch (thrown) {
     fail(thrown);
   }
@@ -93,7 +117,7 @@ function start(cell, source, hasWoken) {
  */
 function poll(canGoOn, allocationFailed) {
   const { cell, ending, onEnd } = /** @type {Running} */ (running);
-  if (!ending) return canGoOn && onEnd?.deref() ? undefined : { hopeless: true };
+  if (!ending) return canGoOn && onEnd?.deref() ? undefined : hopeless(cell);
   if ("error" in ending) return ending;
   /** @param {unknown} thrown */
   const failure = (thrown) => {
@@ -104,7 +128,7 @@ function poll(canGoOn, allocationFailed) {
   if ("thrown" in ending) return failure(ending.thrown);
   if (native.promiseState(ending.value) && native.isWaiting(cell)) return undefined;
   try {
-    return ending.value === undefined ? {} : { result: inspect(ending.value) };
+    return ending.value === undefined ? {} : { result: errors.show(ending.value) };
   } catch (thrown) {
     return failure(thrown);
   }
@@ -113,6 +137,7 @@ function poll(canGoOn, allocationFailed) {
 function end() {
   if (running) running.ending = undefined;
   running = undefined;
+  errors.forgetThrow();
   pad.expect({ declared: [], hoisted: [], assigned: [] });
 }
 

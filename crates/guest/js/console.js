@@ -3,6 +3,7 @@
 const { now, print } = require("cellkeep:native");
 const { format, formatWithOptions } = require("./format.js");
 const { inspect } = require("./inspect.js");
+const { despiteChanges } = require("./repair.js");
 
 /** @param {number} ms */
 function duration(ms) {
@@ -26,7 +27,7 @@ function createConsole(write, { groupIndentation = 2, optionsFor } = {}) {
   /** @type {(descriptor: 1 | 2, args: unknown[]) => string} */
   function textOf(descriptor, args) {
     if (args.length === 1 && typeof args[0] === "string") return args[0];
-    return optionsFor ? formatWithOptions(optionsFor(descriptor), ...args) : format(...args);
+    return despiteChanges(() => (optionsFor ? formatWithOptions(optionsFor(descriptor), ...args) : format(...args)));
   }
 
   /** @type {(descriptor: 1 | 2, args: unknown[]) => void} */

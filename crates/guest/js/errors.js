@@ -4,6 +4,7 @@ const native = require("cellkeep:native");
 const { inspect } = require("./inspect.js");
 const { defineHidden } = require("./globals.js");
 const { LOST } = require("./ops.js");
+const { adviceOnBuiltIns, despiteChanges } = require("./repair.js");
 const { sourceOf } = require("./sources.js");
 const { hooks, messageOf, stackOf } = require("./stacks.js");
 
@@ -101,35 +102,60 @@ function messageWithCauses(error) {
   return message;
 }
 
+/** @type {{ value: unknown, site: Error } | undefined} The last value without a stack of its own that a cell threw. */
+let lastThrow;
+
+/** @param {unknown} value */
+function noteThrow(value) {
+  if (native.className(value) !== "Error") lastThrow = { value, site: new Error() };
+  return value;
+}
+
+const forgetThrow = () => void (lastThrow = undefined);
+
+/** @param {unknown} error */
+function framesOf(error) {
+  const lines = String(stackOf(error)).split("\n");
+  const frames = lines.slice(lines.findLastIndex((line) => !line.startsWith("    at ")) + 1);
+  return frames.map((frame) => frame.slice("    at ".length));
+}
+
+/** @param {any} thrown */
+function describeOrThrow(thrown) {
+  if (!isError(thrown)) {
+    const frames = lastThrow && Object.is(lastThrow.value, thrown) ? framesOf(lastThrow.site) : [];
+    return placed("Error", `a value that is not an Error was thrown: ${inspect(thrown)}`, frames);
+  }
+  const error = placed(String(thrown.name), messageWithCauses(thrown), framesOf(thrown));
+  return error.name === "ReferenceError" ? { ...error, message: hooks.advise(error.message, error.excerpt) } : error;
+}
+
 /**
  * @param {any} thrown
  * @returns {CellError}
  */
 function describe(thrown) {
   try {
-    if (!isError(thrown)) return placed("Error", `a value that is not an Error was thrown: ${inspect(thrown)}`, []);
-    const lines = String(stackOf(thrown)).split("\n");
-    const frames = lines.slice(lines.findLastIndex((line) => !line.startsWith("    at ")) + 1);
-    const error = placed(
-      String(thrown.name),
-      messageWithCauses(thrown),
-      frames.map((frame) => frame.slice("    at ".length)),
-    );
-    return error.name === "ReferenceError" ? { ...error, message: hooks.advise(error.message, error.excerpt) } : error;
+    const error = despiteChanges(() => describeOrThrow(thrown));
+    if (error.name === "TypeError" || error.name === "ReferenceError") error.message += adviceOnBuiltIns();
+    return error;
   } catch {
     return { name: "Error", message: "the thrown value cannot be shown, because reading it throws", stack: [] };
   }
 }
 
+/** @param {unknown} value */
+const show = (value) => despiteChanges(() => `${inspect(value)}`);
+
 /** @param {unknown} error */
 function reportException(error) {
-  native.print(2, `Uncaught ${inspect(error)}`, true);
+  native.print(2, `Uncaught ${show(error)}`, true);
 }
 
 /** @param {any} reason */
 function reportRejection(reason) {
   // The notice after a wake has already named it.
-  if (reason?.code !== LOST) native.print(2, `Uncaught (in promise) ${inspect(reason)}`, true);
+  if (reason?.code !== LOST) native.print(2, `Uncaught (in promise) ${show(reason)}`, true);
 }
 
-module.exports = { describe, make, placed, reportException, reportRejection };
+module.exports = { describe, forgetThrow, make, noteThrow, placed, reportException, reportRejection, show };

@@ -32,7 +32,11 @@ exports.start = (native) => {
     modules.set(path, module);
     loaders.set(path, native.currentCell());
     try {
-      script(module.exports, (/** @type {string} */ specifier) => load(resolve(path, specifier)), module);
+      script(native.builtIns)(
+        module.exports,
+        (/** @type {string} */ specifier) => load(resolve(path, specifier)),
+        module,
+      );
     } catch (error) {
       modules.delete(path);
       throw error;

@@ -3,9 +3,10 @@
 const native = require("cellkeep:native");
 const cells = require("./cells.js");
 const errors = require("./errors.js");
-const { defineGlobals } = require("./globals.js");
+const { defineGlobals, defineLazyGlobals } = require("./globals.js");
 const ops = require("./ops.js");
 const pad = require("./pad.js");
+const { noteOriginals, restoreBuiltIns } = require("./repair.js");
 const requests = require("./requests.js");
 const tasks = require("./tasks.js");
 const timers = require("./timers.js");
@@ -16,10 +17,12 @@ Math.random = native.random;
 defineGlobals({
   ...timers.globals,
   console: require("./console.js").console,
-  pad: { forget: pad.forget },
+  pad: { forget: pad.forget, restoreBuiltIns },
   performance: { timeOrigin, now: () => native.now() - timeOrigin },
   queueMicrotask: tasks.queueMicrotask,
 });
+const NativeRegistry = FinalizationRegistry;
+defineLazyGlobals({ FinalizationRegistry: () => require("./finalization.js").following(NativeRegistry) });
 
 module.exports = {
   /** @param {boolean} hasLibrary */
@@ -27,6 +30,7 @@ module.exports = {
     const libraryMain = "../library/main.js";
     if (hasLibrary) require(libraryMain);
     pad.noteBuiltIns();
+    noteOriginals();
   },
   assignNewName: pad.assignNewName,
   callBack: ops.callBack,

@@ -1,7 +1,11 @@
 // The functions of `src/natives.rs`.
 
+/** The language's main globals, as they were at boot. */
+export const builtIns: Record<string, unknown>;
 /** One of our own scripts as a function, or `undefined` if there is none at that path. */
-export function loadScript(path: string): ((exports: object, require: Function, module: object) => void) | undefined;
+export function loadScript(
+  path: string,
+): ((builtIns: object) => (exports: object, require: Function, module: object) => void) | undefined;
 /** The op with that name. */
 export function op(name: string): (...args: any[]) => any;
 /** An object on which a missing name falls to the globals, or throws `ReferenceError`. */
@@ -23,10 +27,12 @@ export interface Unparsed {
 export function compileCell(file: string, source: string): CompiledCell | Unparsed;
 /** Where a place in a compiled cell was typed, as line and column. */
 export function locate(file: string, source: string, line: number, column: number): [number, number] | undefined;
+/** The same for a top-level `await`, by the number that the cell gave it. */
+export function locateAwait(file: string, source: string, number: number): [number, number] | undefined;
 /** What may have been called, if a call failed at that place in a compiled cell. */
 export function callees(file: string, source: string, line: number, column: number): string[] | undefined;
 
-export type ModuleFlags = [isTypeScript: boolean, isEsModule: boolean, followsAwaits: boolean];
+export type ModuleFlags = [isTypeScript: boolean, isEsModule: boolean];
 export interface ModuleRequest {
   specifier: string;
   attributes: Record<string, string>;
@@ -56,12 +62,15 @@ export function isFileInUse(file: string): boolean;
 
 /** The cell that the running task belongs to. */
 export function currentCell(): number;
-/** Makes a cell current until the end of this microtask or turn, and says whether it may still run. */
-export function enterCell(cell: number): boolean;
-/** Makes a cell current for the next microtask. */
-export function carry(cell: number): void;
-/** Returns its argument, or ends the task, past every `catch`, if its cell is stopped. */
-export function live<T>(value?: T): T;
+/** What `AsyncLocalStorage` holds for the running task. */
+export function currentScope(): any;
+/** Makes a task current until the end of this microtask or turn, and says whether it may still run. */
+export function enterTask(cell: number, scope?: unknown): boolean;
+export function isStopped(cell: number): boolean;
+/** Has the current task call it before the next run of microtasks. */
+export function queueTick(callback: () => void): void;
+/** As `promise.then`, whatever cells have done to `Promise`. */
+export function whenSettled(promise: Promise<any>, onValue?: Function, onError?: Function): Promise<any>;
 /** Stops the current cell. */
 export function exit(code: number): never;
 /** Adds to the current cell's output. */

@@ -6,11 +6,11 @@ const { SturdyMap, each } = require("./sturdy.js");
 /**
  * @typedef {object} Waiter
  * @property {number} cell
+ * @property {unknown} scope
  * @property {(succeeded?: boolean, value?: any) => void} call
  * @property {(error: Error) => void} [lost] Called in the next guest, if the handle dies with this one.
  */
 
-const NativePromise = Promise;
 /** @type {Map<number, Waiter>} */
 let waiters = new SturdyMap();
 
@@ -23,7 +23,7 @@ const LOST = "ERR_HANDLE_LOST";
  * @param {Waiter["lost"]} [lost]
  */
 function waitOn(id, call, lost) {
-  waiters.set(id, { cell: native.currentCell(), call, lost });
+  waiters.set(id, { cell: native.currentCell(), scope: native.currentScope(), call, lost });
 }
 
 /**
@@ -41,7 +41,7 @@ function close(id) {
  * @returns {Promise<any>}
  */
 function outcomeOf(id) {
-  return new NativePromise((resolve, reject) => {
+  return new Promise((resolve, reject) => {
     /** @type {Waiter["call"]} */
     const settle = (succeeded, value) => {
       waiters.delete(id);
@@ -63,7 +63,7 @@ function asyncOp(name) {
     try {
       return outcomeOf(start(...args));
     } catch (error) {
-      return NativePromise.reject(error);
+      return Promise.reject(error);
     }
   };
 }
@@ -74,7 +74,9 @@ function asyncOp(name) {
  * @param {unknown} [value]
  */
 function callBack(id, succeeded, value) {
-  waiters.get(id)?.call(succeeded, value);
+  const waiter = waiters.get(id);
+  if (waiter?.scope) native.enterTask(waiter.cell, waiter.scope);
+  waiter?.call(succeeded, value);
 }
 
 /** @param {number[]} ids */
@@ -87,13 +89,13 @@ function loseHandles() {
   const current = native.currentCell();
   const all = waiters;
   waiters = new SturdyMap();
-  all.forEach(({ cell, lost }) => {
-    if (lost && native.enterCell(cell)) {
+  all.forEach(({ cell, scope, lost }) => {
+    if (lost && native.enterTask(cell, scope)) {
       const message = `an operation that cell ${cell} started was lost when the pad last slept or crashed`;
       lost(Object.assign(new Error(message), { code: LOST }));
     }
   });
-  native.enterCell(current);
+  native.enterTask(current);
 }
 
 const { op, setReferenced } = native;

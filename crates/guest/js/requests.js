@@ -1,9 +1,10 @@
 // Work that the engine asks for outside any cell. Input and answer are JSON.
 
+const { promiseState, whenSettled } = require("cellkeep:native");
 const errors = require("./errors.js");
 const { inspect, typeName } = require("./inspect.js");
 const pad = require("./pad.js");
-const { then, toPromise } = require("./tasks.js");
+const { despiteChanges } = require("./repair.js");
 
 const { parse, stringify } = JSON;
 const PREVIEW_LENGTH = 120;
@@ -32,9 +33,9 @@ function vars() {
 /** @type {Record<string, ((input: any) => unknown) | undefined>} A handler may return a promise that needs no operation. */
 const handlers = {
   nothing() {},
-  vars,
+  vars: () => despiteChanges(vars),
   names: (input) => require("./names.js").names(input),
-  forget: (names) => pad.forget(...names),
+  forget: (names) => despiteChanges(() => pad.forget(...names)),
   partNames: () => require("./portable/variables.js").partNames(),
   export: (input) => require("./portable/export.js").exportVariables(input),
   import: (input) => require("./portable/import.js").importVariables(input),
@@ -49,17 +50,20 @@ let answer;
  */
 function start(name, input) {
   answer = undefined;
-  const handle = () => {
+  /** @param {unknown} value */
+  const succeed = (value) => void (answer = [true, stringify(value ?? null)]);
+  /** @param {unknown} error */
+  const fail = (error) => void (answer = [false, errors.describe(error).message]);
+  try {
     const handler = handlers[name];
     if (!handler) throw new Error(`this pad's guest is too old for \`${name}\``);
-    return handler(parse(input));
-  };
-  const encoded = then(then(toPromise(undefined), handle), (/** @type {unknown} */ value) => stringify(value ?? null));
-  then(
-    encoded,
-    (/** @type {string} */ json) => (answer = [true, json]),
-    (/** @type {unknown} */ error) => (answer = [false, errors.describe(error).message]),
-  );
+    const value = handler(parse(input));
+    if (promiseState(value))
+      whenSettled(whenSettled(/** @type {Promise<unknown>} */ (value), succeed), undefined, fail);
+    else succeed(value);
+  } catch (error) {
+    fail(error);
+  }
 }
 
 function finish() {

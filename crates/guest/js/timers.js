@@ -2,17 +2,21 @@
 
 const native = require("cellkeep:native");
 const ops = require("./ops.js");
+const { SturdyMap } = require("./sturdy.js");
+const { currentScope, inScope } = require("./tasks.js");
 
+const { apply } = Reflect;
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
 /** @type {Map<number, Timeout>} Timers by the number that someone has taken for them. */
-const numbered = new Map();
+const numbered = new SturdyMap();
 
 class Timeout {
   #id = 0;
   #number = 0;
   #referenced = true;
   #closed = false;
+  #scope = currentScope();
   #callback;
   #args;
   #delayMs;
@@ -44,7 +48,7 @@ class Timeout {
     if (!this.#referenced) this.unref();
     ops.waitOn(this.#id, () => {
       if (!this.#repeats) this.#release();
-      Reflect.apply(this.#callback, this, this.#args);
+      inScope(this.#scope, () => apply(this.#callback, this, this.#args));
     });
     return this;
   }

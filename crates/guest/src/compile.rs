@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use cellkeep_process::Child;
 use cellkeep_transform::{
-    CellScript, CellTransform, ModuleOptions, OxcTransform, SourceMap, SyntaxError, transform_module,
+    CellScript, CellTransform, Location, ModuleOptions, OxcTransform, SourceMap, SyntaxError, transform_module,
 };
 
 use crate::host::Host;
@@ -84,7 +84,15 @@ pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
 }
 
 pub(crate) fn place(map: &SourceMap, line: u32, column: u32) -> OpValue {
-    map.locate(line, column).map(|place| OpValue::from_iter([place.line, place.column])).unwrap_or_default()
+    map.locate(line, column).map(line_and_column).unwrap_or_default()
+}
+
+pub(crate) fn locate_await(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    ask_map(host, args, Unit::Cell, |map, number, _| line_and_column(map.locate_await(number)))
+}
+
+fn line_and_column(Location { line, column }: Location) -> OpValue {
+    OpValue::from_iter([line, column])
 }
 
 pub(crate) fn callees(host: &Host, args: Arguments<'_>) -> JsResult<Value> {

@@ -173,6 +173,10 @@ impl Callbacks for Host {
         self.must_stop()
     }
 
+    fn track_promise(&self, promise: Value) {
+        self.tasks.adopt(&promise);
+    }
+
     fn track_rejection(&self, promise: Value, reason: Value, is_handled: bool) {
         let mut rejections = self.rejections.borrow_mut();
         if is_handled {

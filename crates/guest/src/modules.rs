@@ -10,9 +10,9 @@ use crate::{OpValue, record};
 
 /// Both natives take their options as a list of flags.
 fn options(host: &Host, flags: &Value) -> JsResult<ModuleOptions> {
-    let (is_typescript, is_es_module, follows_awaits) =
+    let (is_typescript, is_es_module) =
         host.realm.copy_out(flags)?.read().map_err(|error| host.realm.throw_error(error))?;
-    Ok(ModuleOptions { is_typescript, is_es_module, follows_awaits })
+    Ok(ModuleOptions { is_typescript, is_es_module })
 }
 
 pub(crate) fn compile(host: &Host, args: Arguments<'_>) -> JsResult<Value> {

@@ -11,7 +11,7 @@ use cellkeep_protocol::{CellNumber, Nonce, Stream};
 use crate::handles::Kind;
 use crate::host::Host;
 use crate::quickjs::{JsResult, Native, PromiseState, Value};
-use crate::tasks::{Cause, NO_CELL};
+use crate::tasks::{Cause, NO_CELL, Task};
 use crate::{HandleId, OpError, compile, modules, portable, scripts};
 
 type NativeFunction = fn(&Host, Arguments<'_>) -> JsResult<Value>;
@@ -22,15 +22,18 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("newPad", |host, _| host.realm.new_pad()),
     ("compileCell", compile::compile_cell),
     ("locate", compile::locate),
+    ("locateAwait", compile::locate_await),
     ("callees", compile::callees),
     ("compileModule", modules::compile),
     ("locateInModule", modules::locate),
     ("evaluate", |host, args| host.realm.evaluate(&host.realm.text(&args[0])?, host.realm.text(&args[1])?)),
     ("isFileInUse", |host, args| Ok(Value::boolean(host.realm.is_file_in_use(&host.realm.text(&args[0])?)))),
     ("currentCell", |host, _| Ok(Value::number(host.tasks.current().0 as f64))),
-    ("enterCell", enter_cell),
-    ("carry", carry),
-    ("live", |host, args| host.ensure_live().map(|()| args[0].clone())),
+    ("currentScope", |host, _| Ok(host.tasks.current_task().scope)),
+    ("enterTask", enter_task),
+    ("isStopped", |host, args| Ok(Value::boolean(host.tasks.is_stopped(args.cell(0))))),
+    ("queueTick", queue_tick),
+    ("whenSettled", |host, args| host.realm.then(&args[0], &args[1], &args[2])),
     ("exit", exit),
     ("print", print),
     ("startTimer", start_timer),
@@ -110,13 +113,13 @@ fn op(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
     }
 }
 
-fn enter_cell(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    host.tasks.enter(args.cell(0));
+fn enter_task(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    host.tasks.enter_task(Task { cell: args.cell(0), scope: args[1].clone() });
     Ok(Value::boolean(!host.tasks.current_is_stopped()))
 }
 
-fn carry(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    host.tasks.carry(args.cell(0));
+fn queue_tick(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
+    host.tasks.queue_tick(args[0].clone());
     Ok(Value::UNDEFINED)
 }
 

@@ -28,6 +28,7 @@ const BACKGROUND_SAVE_DELAY: Duration = Duration::from_secs(1);
 struct Outcome {
     result: Option<String>,
     error: Option<CellError>,
+    /// Then `error` only says where it waits.
     hopeless: bool,
     out_of_memory: bool,
 }
@@ -43,6 +44,7 @@ pub(crate) struct Session {
     cell_started: Instant,
     /// Where the running cell was when it was stopped.
     interruption: Option<Value>,
+    hopeless_await: Option<CellError>,
     background_save_due: Option<Instant>,
     announced_handles: Vec<String>,
 }
@@ -72,6 +74,7 @@ impl Session {
             memory_bytes: u64::MAX,
             cell_started: Instant::now(),
             interruption: None,
+            hopeless_await: None,
             background_save_due: None,
             announced_handles: Vec::new(),
         })
@@ -175,7 +178,8 @@ impl Session {
         let ask =
             || realm.call_entry_point("startRequest", &[realm.string(&request.name)?, realm.string(&request.input)?]);
         let started = ask().map_err(|thrown| realm.catch(thrown));
-        self.run_jobs(NO_CELL);
+        self.run_jobs();
+        self.host.tasks.enter(NO_CELL);
         let answer = match started.map(|_| self.ask("finishRequest", &[])) {
             Ok(Some((true, json))) => Ok(json),
             Ok(Some((false, reason))) if !meter::has_refused() => Err(reason),
@@ -197,7 +201,7 @@ impl Session {
         self.host.tasks.enter(cell);
         let outcome = run(self.realm);
         self.report_uncaught(outcome);
-        self.run_jobs(cell);
+        self.run_jobs();
         self.host.tasks.enter(cell);
         self.host.enforce_memory_limit();
 
@@ -210,14 +214,17 @@ impl Session {
         ending.map_or(Ok(()), |ending| self.finish(ending))
     }
 
-    fn run_jobs(&mut self, turn: CellNumber) {
+    /// In Node's order: all ticks, then all microtasks, and when neither is left, unhandled rejections.
+    fn run_jobs(&mut self) {
         loop {
-            loop {
-                self.host.tasks.enter_job(turn);
-                match self.realm.run_job() {
-                    Ok(false) => break,
-                    outcome => self.report_uncaught(outcome.map(drop)),
-                }
+            while let Some(outcome) = self.host.tasks.run_tick() {
+                self.report_uncaught(outcome);
+            }
+            while let Some(outcome) = self.host.tasks.run_job() {
+                self.report_uncaught(outcome);
+            }
+            if self.host.tasks.has_ticks() {
+                continue;
             }
             let rejections = self.host.take_rejections();
             if rejections.is_empty() {
@@ -268,8 +275,9 @@ impl Session {
                 Outcome { out_of_memory: true, ..Outcome::default() }
             }
         };
-        self.run_jobs(cell);
+        self.run_jobs();
         if outcome.hopeless || outcome.out_of_memory {
+            self.hopeless_await = outcome.error;
             self.host.tasks.stop(cell, if outcome.hopeless { Cause::HopelessAwait } else { Cause::OutOfMemory });
             return None;
         }
@@ -293,7 +301,8 @@ impl Session {
             let place = self
                 .interruption
                 .take_if(|_| is_running)
-                .and_then(|error| self.ask::<CellError>("describeError", &[error]));
+                .and_then(|error| self.ask::<CellError>("describeError", &[error]))
+                .or_else(|| self.hopeless_await.take_if(|_| is_running));
             let error = match cause {
                 Cause::Fatal => {
                     place.clone().or_else(|| Some(CellError::new("InternalError", "it broke a limit of QuickJS's")))
@@ -330,7 +339,7 @@ impl Session {
 
     fn finish(&mut self, ending: Ending) -> io::Result<()> {
         self.host.tasks.set_running(None);
-        self.interruption = None;
+        (self.interruption, self.hopeless_await) = (None, None);
         self.ask::<()>("endCell", &[]);
         self.host.link.borrow_mut().queue(&FromGuest::Finished(ending, self.cell_started.elapsed()));
         self.save()

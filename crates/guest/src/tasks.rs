@@ -1,15 +1,16 @@
 //! Whose code is running, and which cells are stopped.
 //!
-//! The *current* cell belongs to the running task, not to the cell that defined the function. It is
-//! carried by handles, by `then` and by `await`: see `js/tasks.js`. This state is in Rust because
-//! an interrupt skips `finally`, and so would tear it in JavaScript.
+//! The *current* cell belongs to the running task, not to the cell that defined the function. Handles
+//! carry it, and so does every promise, to the jobs that work towards it. This state is in Rust
+//! because an interrupt skips `finally`, and so would tear it in JavaScript.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use cellkeep_protocol::{CellNumber, Control};
 
-use crate::quickjs::{Realm, Value};
+use crate::quickjs::{JobId, JsResult, Marks, Realm, Value};
 
 /// The current cell while only the guest's own code runs. It is never stopped.
 pub(crate) const NO_CELL: CellNumber = CellNumber(0);
@@ -32,13 +33,29 @@ pub(crate) enum Cause {
     Hog,
 }
 
+/// On whose behalf code runs.
+#[derive(Debug, Clone)]
+pub(crate) struct Task {
+    pub(crate) cell: CellNumber,
+    /// What `AsyncLocalStorage` holds for it, or `undefined`.
+    pub(crate) scope: Value,
+}
+
+impl Task {
+    fn from_marks([cell, scope]: Marks) -> Option<Self> {
+        Some(Self { cell: CellNumber(cell.as_number()? as u64), scope })
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Tasks {
     realm: Realm,
-    current: Cell<CellNumber>,
+    current: RefCell<Task>,
     current_is_stopped: Cell<bool>,
-    /// The cell for the next microtask, which resumes one of its `await`s.
-    carried: Cell<Option<CellNumber>>,
+    /// Who queued the waiting jobs: each task, in order, with the last of those that it queued.
+    queuers: RefCell<VecDeque<(JobId, Task)>>,
+    /// The callbacks of `process.nextTick`.
+    ticks: RefCell<VecDeque<(Value, Task)>>,
     /// The cell that has started and not yet finished.
     running: Cell<Option<CellNumber>>,
     /// Stopped cells that the event loop has yet to clear away.
@@ -51,9 +68,10 @@ impl Tasks {
     pub(crate) fn new(realm: Realm) -> Self {
         Self {
             realm,
-            current: Cell::new(NO_CELL),
+            current: RefCell::new(Task { cell: NO_CELL, scope: Value::UNDEFINED }),
             current_is_stopped: Cell::new(false),
-            carried: Cell::new(None),
+            queuers: RefCell::default(),
+            ticks: RefCell::default(),
             running: Cell::new(None),
             stopping: RefCell::new(Vec::new()),
             hog_deadline: Cell::new(None),
@@ -61,7 +79,11 @@ impl Tasks {
     }
 
     pub(crate) fn current(&self) -> CellNumber {
-        self.current.get()
+        self.current.borrow().cell
+    }
+
+    pub(crate) fn current_task(&self) -> Task {
+        self.current.borrow().clone()
     }
 
     pub(crate) fn current_is_stopped(&self) -> bool {
@@ -78,18 +100,62 @@ impl Tasks {
     }
 
     pub(crate) fn enter(&self, cell: CellNumber) {
-        if self.current.replace(cell) != cell {
+        self.enter_task(Task { cell, scope: Value::UNDEFINED });
+    }
+
+    pub(crate) fn enter_task(&self, task: Task) {
+        self.note_queued_jobs();
+        let cell = task.cell;
+        if self.current.replace(task).cell != cell {
             self.current_is_stopped.set(self.is_stopped(cell));
         }
     }
 
-    pub(crate) fn carry(&self, cell: CellNumber) {
-        self.carried.set(Some(cell));
+    /// Gives a new promise to the current task.
+    pub(crate) fn adopt(&self, promise: &Value) {
+        let Task { cell, scope } = self.current_task();
+        if let Err(thrown) = self.realm.mark_promise(promise, [Value::number(cell.0 as f64), scope]) {
+            self.realm.catch(thrown);
+        }
     }
 
-    /// Enters the cell of the next microtask: the one that was carried, or else the one whose turn it is.
-    pub(crate) fn enter_job(&self, turn: CellNumber) {
-        self.enter(self.carried.take().unwrap_or(turn));
+    pub(crate) fn queue_tick(&self, callback: Value) {
+        self.ticks.borrow_mut().push_back((callback, self.current_task()));
+    }
+
+    pub(crate) fn has_ticks(&self) -> bool {
+        !self.ticks.borrow().is_empty()
+    }
+
+    /// Runs the next tick, if there is one, or drops it if its cell is stopped.
+    pub(crate) fn run_tick(&self) -> Option<JsResult<()>> {
+        let (callback, task) = self.ticks.borrow_mut().pop_front()?;
+        self.enter_task(task);
+        Some(if self.current_is_stopped() { Ok(()) } else { self.realm.call(&callback, &[]).map(drop) })
+    }
+
+    /// The same for the next microtask. It belongs to the task of its promise, or else to the one that queued it.
+    pub(crate) fn run_job(&self) -> Option<JsResult<()>> {
+        let job = self.realm.first_job()?;
+        self.note_queued_jobs();
+        let (last, queuer) = self.queuers.borrow().front()?.clone();
+        self.enter_task(self.realm.marks_of_first_job().and_then(Task::from_marks).unwrap_or(queuer));
+        if job == last {
+            self.queuers.borrow_mut().pop_front();
+        }
+        if self.current_is_stopped() {
+            self.realm.disarm_first_job();
+        }
+        Some(self.realm.run_first_job())
+    }
+
+    /// Puts the jobs that are new since the last call down to the current task.
+    fn note_queued_jobs(&self) {
+        let mut queuers = self.queuers.borrow_mut();
+        if let Some(last) = self.realm.last_job().filter(|&last| queuers.back().is_none_or(|&(noted, _)| noted != last))
+        {
+            queuers.push_back((last, self.current_task()));
+        }
     }
 
     pub(crate) fn stop(&self, cell: CellNumber, cause: Cause) {

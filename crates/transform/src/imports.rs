@@ -3,7 +3,7 @@
 use oxc::ast::ast::{ImportDeclarationSpecifier, ImportOrExportKind, Program, Statement, StringLiteral, WithClause};
 use oxc::semantic::Scoping;
 
-use crate::rewrite::RUNTIME;
+use crate::editing::RUNTIME;
 
 /// One statement's request for a module.
 #[derive(Debug)]
@@ -57,8 +57,7 @@ impl<'s, 'a> Import<'s, 'a> {
                 format!("[{},{}{may_be_type}],", quoted(local), imported.as_deref().map_or("null".into(), quoted))
             })
             .collect();
-        let bind = format!("{RUNTIME}.bind({},{{{attributes}}},[{bindings}])", quoted(&self.specifier.value));
-        format!("{RUNTIME}.live(await {RUNTIME}.hold({bind}));")
+        format!("await {RUNTIME}.bind({},{{{attributes}}},[{bindings}]);", quoted(&self.specifier.value))
     }
 }
 

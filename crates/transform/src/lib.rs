@@ -1,8 +1,8 @@
 #![doc = include_str!("../README.md")]
 
-mod awaits;
 mod callees;
 mod definition;
+mod editing;
 mod edits;
 mod imports;
 mod modules;
@@ -33,10 +33,9 @@ pub struct CellScript {
     ///
     /// | Member | Called |
     /// |---|---|
-    /// | `hold(value)` | On what is about to be awaited, which it returns as a promise |
-    /// | `live(value)` | Wherever an async function may have resumed; returns its argument |
-    /// | `iterate(source)` | On the source of a `for await`, or of a `yield*` in an async generator |
-    /// | `resumer()` | At the start of a block with an `await using`. What it returns is called after the block |
+    /// | `result(value)` | On the cell's value. The script gives what this returns, so that should have no `then` |
+    /// | `at(number, value)` | Before and after each top-level `await`, with a number for [`SourceMap::locate_await`] and then with 0; returns `value` |
+    /// | `thrown(value)` | On what a `throw` throws, unless that is made by `new` on the spot; returns it |
     /// | `bind(specifier, attributes, [[local, imported, mayBeType?]])` | For an `import` statement; `imported` is `null` for `*`, and a name that may be a type need not exist |
     /// | `import(…)`, `import.meta` | In place of the keyword |
     /// | `helpers.decorate`, `helpers.decorateParam` | For TypeScript's `experimentalDecorators` |

@@ -55,6 +55,11 @@ impl SourceMap {
         Some(self.origins.typed_at(&self.stripped_code, self.stripped_offset(line, byte_column)?))
     }
 
+    /// Where the `await` that the script gave that number was typed.
+    pub fn locate_await(&self, number: u32) -> Location {
+        self.origins.typed_at(&self.stripped_code, number.saturating_sub(1) as usize)
+    }
+
     /// What may have been called, if a call failed at that place in the script. Engines place a call at
     /// the last name that they read for it, which nested calls share.
     pub fn callees(&self, line: u32, byte_column: u32) -> Vec<String> {

@@ -53,10 +53,10 @@ fn results() {
 }
 
 #[test]
-fn tasks_and_imports() {
+fn awaits_throws_and_imports() {
     insta::assert_snapshot!(check(&[
-        "try { await a } catch {} finally {}",
-        "outer: for await (const a of b) continue outer",
+        "await a; async () => await b",
+        "throw a, b; throw new C()",
         "a; import b, { c as d, T, type U } from 'x\"' with { type: 'json' }; import * as e from 'y'; let t: T",
         "import('x'); import.meta.url",
     ]));

@@ -2,7 +2,7 @@
 
 use cellkeep_transform::{INSERTION_END, INSERTION_START, Location, ModuleOptions, ModuleScript, transform_module};
 
-const JAVASCRIPT: ModuleOptions = ModuleOptions { is_typescript: false, is_es_module: false, follows_awaits: false };
+const JAVASCRIPT: ModuleOptions = ModuleOptions { is_typescript: false, is_es_module: false };
 const TYPESCRIPT: ModuleOptions = ModuleOptions { is_typescript: true, ..JAVASCRIPT };
 
 fn script(source: &str, options: ModuleOptions) -> ModuleScript {

@@ -101,7 +101,7 @@ pub(super) fn transform(input: &[u8]) -> bool {
             parsed.diagnostics
         );
     };
-    let options = ModuleOptions { is_typescript: true, is_es_module: true, follows_awaits: true };
+    let options = ModuleOptions { is_typescript: true, is_es_module: true };
     if let Ok(module) = transform_module(&source, options) {
         assert_parses(&module.code);
     }

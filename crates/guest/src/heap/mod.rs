@@ -62,6 +62,7 @@ pub(crate) struct Roots {
     pub(crate) stopped_cells: qjs::JSValue,
     /// The last handle id. It lives here so that no guest reuses an id that JavaScript may hold.
     pub(crate) last_handle: u64,
+    pub(crate) jobs: crate::quickjs::JobRoots,
 }
 
 const HEADER: *mut Header = BASE as *mut Header;

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ffi::{CString, c_int, c_void};
+use std::io;
 use std::marker::PhantomData;
 
 use cellkeep_faults::Bug;
@@ -19,6 +20,9 @@ pub(crate) trait Callbacks {
 
     /// Asked every 10,000 steps or so: whether to interrupt the running code.
     fn should_interrupt(&self) -> bool;
+
+    /// A promise has been made, and no script has it yet.
+    fn track_promise(&self, promise: Value);
 
     /// A promise was rejected with no handler, or such a promise has now got one.
     fn track_rejection(&self, promise: Value, reason: Value, is_handled: bool);
@@ -53,13 +57,14 @@ impl Realm {
     }
 }
 
-pub(super) fn install(realm: Realm) {
+pub(super) fn install(realm: Realm) -> io::Result<()> {
     let opaque = if Bug::StrayPointer.is_planted() { Box::into_raw(Box::new(0u64)) } else { std::ptr::null_mut() };
     // SAFETY: the runtime is valid, and neither function uses the opaque pointer.
     unsafe {
         qjs::JS_SetInterruptHandler(realm.runtime(), Some(interrupt), opaque.cast());
         qjs::JS_SetHostPromiseRejectionTracker(realm.runtime(), Some(track_rejection), std::ptr::null_mut());
     }
+    if realm.follow_jobs(Some(track_promise)) { Ok(()) } else { Err(io::Error::other("QuickJS has an unknown layout")) }
 }
 
 unsafe extern "C" fn call_native(
@@ -76,6 +81,19 @@ unsafe extern "C" fn call_native(
 
 unsafe extern "C" fn interrupt(_: *mut JSContext, _: *mut c_void) -> c_int {
     callbacks().should_interrupt().into()
+}
+
+unsafe extern "C" fn track_promise(
+    _: *mut JSContext,
+    event: qjs::JSPromiseHookType,
+    promise: JSValue,
+    _: JSValue,
+    _: *mut c_void,
+) {
+    if event == qjs::JSPromiseHookType_JS_PROMISE_HOOK_INIT {
+        // SAFETY: QuickJS lends a live value, on the realm's thread.
+        callbacks().track_promise(unsafe { Value::from_borrowed(Realm(PhantomData), promise) });
+    }
 }
 
 unsafe extern "C" fn track_rejection(

@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod convert;
+mod jobs;
 mod pad;
 mod peek;
 mod properties;
@@ -19,6 +20,7 @@ use cellkeep_protocol::Start;
 use rquickjs::qjs;
 
 pub(crate) use self::callbacks::{Callbacks, Native};
+pub(crate) use self::jobs::{JobId, JobRoots, Marks};
 pub(crate) use self::properties::{Content, Property};
 pub(crate) use self::value::{JsResult, PromiseState, Thrown, Value};
 use crate::heap::{ChangeTracker, MALLOC_FUNCTIONS, ROOTS};
@@ -45,7 +47,7 @@ impl Realm {
                 }
                 (*ROOTS).entry_points = qjs::JS_UNDEFINED;
                 (*ROOTS).stopped_cells = qjs::JS_NewObjectProto(realm.context(), qjs::JS_NULL);
-                callbacks::install(realm);
+                callbacks::install(realm)?;
             }
             qjs::JS_SetMaxStackSize(realm.runtime(), STACK_LIMIT_BYTES as qjs::size_t);
             qjs::JS_UpdateStackTop(realm.runtime());
@@ -97,16 +99,6 @@ impl Realm {
         // SAFETY: both strings end in NUL, as QuickJS needs, and outlive the call.
         unsafe {
             Value::from_result(self, qjs::JS_Eval(self.context(), source.as_ptr().cast(), length, file.as_ptr(), flags))
-        }
-    }
-
-    /// Runs the next microtask, and says whether there was one.
-    pub(crate) fn run_job(self) -> JsResult<bool> {
-        let mut context = null_mut();
-        // SAFETY: the runtime is valid.
-        match unsafe { qjs::JS_ExecutePendingJob(self.runtime(), &mut context) } {
-            ..0 => Err(Thrown),
-            ran => Ok(ran > 0),
         }
     }
 

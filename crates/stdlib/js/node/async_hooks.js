@@ -1,18 +1,19 @@
-// node:async_hooks. No context follows a package's `await`, so what would need one throws.
+// node:async_hooks. A task's scope is a map from each storage's key to its store, and is never changed.
 
+const { currentScope, inScope } = require("cellkeep:tasks");
 const { checkType } = require("../internal/errors.js");
 const { unsupported } = require("../internal/modules/builtins.js");
 
-/** @param {string} name */
-function refuse(name) {
-  throw unsupported(`${name} of node:async_hooks`, "pass the context as an argument");
+/** @type {(name: string, advice: string) => never} */
+function refuse(name, advice) {
+  throw unsupported(`${name} of node:async_hooks`, advice);
 }
 
 let lastId = 0;
 
-/** With no hooks and no stores, there is no scope to enter. */
 class AsyncResource {
   #id = ++lastId;
+  #scope = currentScope();
 
   /** @param {string} type */
   constructor(type) {
@@ -27,12 +28,17 @@ class AsyncResource {
   /** @type {(work: Function, self?: unknown) => Function} */
   bind(work, self) {
     checkType(work, "fn", "function");
-    return self === undefined ? work : work.bind(self);
+    const scope = this.#scope;
+    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+    const bound = function (...args) {
+      return inScope(scope, () => Reflect.apply(work, self === undefined ? this : self, args));
+    };
+    return Object.defineProperty(bound, "length", { value: work.length });
   }
 
   /** @type {(work: Function, self?: unknown, ...args: unknown[]) => unknown} */
   runInAsyncScope(work, self, ...args) {
-    return work.apply(self, args);
+    return inScope(this.#scope, () => Reflect.apply(work, self, args));
   }
 
   emitDestroy() {
@@ -44,31 +50,46 @@ class AsyncResource {
   }
 }
 
-/** Packages make one as they load. Nothing can be stored in it. */
 class AsyncLocalStorage {
+  /** Replacing it hides the stores of all tasks at once. */
+  #key = Symbol();
+
+  /** @param {Function} work */
+  static bind(work) {
+    return AsyncResource.bind(work);
+  }
+
+  static snapshot() {
+    return AsyncResource.bind((/** @type {Function} */ work, /** @type {unknown[]} */ ...args) => work(...args));
+  }
+
   getStore() {
-    return undefined;
+    return currentScope()?.get(this.#key);
   }
 
-  run() {
-    refuse("AsyncLocalStorage.run");
-  }
-
-  enterWith() {
-    refuse("AsyncLocalStorage.enterWith");
+  /** @type {(store: unknown, work: Function, ...args: unknown[]) => unknown} */
+  run(store, work, ...args) {
+    return inScope(new Map(currentScope()).set(this.#key, store), () => Reflect.apply(work, null, args));
   }
 
   /** @type {(work: Function, ...args: unknown[]) => unknown} */
   exit(work, ...args) {
-    return work(...args);
+    return this.run(undefined, work, ...args);
   }
 
-  disable() {}
+  /** An async function keeps the scope of its call, so the store would be gone after the next `await`. */
+  enterWith() {
+    refuse("AsyncLocalStorage.enterWith", "use `run`");
+  }
+
+  disable() {
+    this.#key = Symbol();
+  }
 }
 
 module.exports = {
   AsyncLocalStorage,
   AsyncResource,
-  createHook: () => refuse("createHook"),
-  executionAsyncId: () => refuse("executionAsyncId"),
+  createHook: () => refuse("createHook", "use AsyncLocalStorage"),
+  executionAsyncId: () => refuse("executionAsyncId", "use AsyncLocalStorage"),
 };

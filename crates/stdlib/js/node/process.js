@@ -3,7 +3,7 @@
 const { beforeEachCell } = require("cellkeep:cells");
 const { exit, now, print } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
-const { queueMicrotask } = require("cellkeep:tasks");
+const { queueTick } = require("cellkeep:tasks");
 const { toFunction, toInteger, toMode, toText, unsupported } = require("../internal/system/arguments.js");
 const { chosen, cwd, env } = require("../internal/system/caller.js");
 const { signalName, signalNumber } = require("../internal/system/constants.js");
@@ -77,7 +77,7 @@ function emitWarning(warning, type, code) {
           detail: options.detail,
         });
   if (error.name === "DeprecationWarning" && process.noDeprecation) return;
-  queueMicrotask(() => {
+  queueTick(() => {
     const label = typeof error.code === "string" ? `[${error.code}] ` : "";
     print(2, `${label}${error.name}: ${error.message}${error.detail ? `\n${error.detail}` : ""}`, true);
     process.emit("warning", error);
@@ -160,7 +160,7 @@ const members = {
   /** @type {(callback: Function, ...args: unknown[]) => void} */
   nextTick(callback, ...args) {
     toFunction(callback, "callback");
-    queueMicrotask(() => callback(...args));
+    queueTick(() => callback(...args));
   },
   umask,
   uptime: () => elapsed() / 1000,

@@ -15,8 +15,8 @@ use oxc::semantic::SemanticBuilder;
 use oxc::span::{SourceType, Span};
 
 pub use self::class::{Member, MemberKey};
+use crate::editing::{OXC_HELPERS, RUNTIME};
 use crate::edits::Edits;
-use crate::rewrite::{OXC_HELPERS, RUNTIME};
 use crate::strip::parse;
 use crate::{INSERTION_END, INSERTION_START};
 

@@ -6,7 +6,8 @@ use oxc::semantic::{ScopeFlags, Scoping};
 use oxc::span::GetSpan;
 
 use super::{FindSecrets, Obstacle};
-use crate::rewrite::{PAD, RUNTIME};
+use crate::editing::RUNTIME;
+use crate::rewrite::PAD;
 
 /// Free names that mean the same in every cell.
 const EVERYWHERE: [&str; 5] = [PAD, RUNTIME, "undefined", "NaN", "Infinity"];

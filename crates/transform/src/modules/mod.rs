@@ -22,8 +22,6 @@ pub struct ModuleOptions {
     pub is_typescript: bool,
     /// Whether it is an ES module whatever it holds. Otherwise its syntax decides.
     pub is_es_module: bool,
-    /// Whether its `await`s call the runtime, as a cell's do.
-    pub follows_awaits: bool,
 }
 
 /// A file, ready for a JavaScript engine.

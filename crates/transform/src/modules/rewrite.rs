@@ -7,9 +7,8 @@ use oxc::span::GetSpan;
 
 use super::ModuleOptions;
 use super::interface::{DEFAULT, Interface, declared_name};
-use crate::awaits::FollowAwaits;
+use crate::editing::{Editing, OXC_HELPERS, RUNTIME, shared_visits};
 use crate::edits::Edits;
-use crate::rewrite::{OXC_HELPERS, RUNTIME};
 
 const IMPORTS: &str = "__cellkeepImports";
 const EXPORT: &str = "__cellkeepExport";
@@ -37,10 +36,7 @@ struct Rewriter<'s> {
     scoping: Option<&'s Scoping>,
     options: ModuleOptions,
     edits: Edits,
-    /// Whether the innermost function is async, or `None` at the top level.
-    in_async_function: Option<bool>,
-    /// Whether the next statement is the body of a label.
-    in_labels: bool,
+    in_function: bool,
     /// Where the latest expression statement starts.
     statement_start: Option<u32>,
     is_async: bool,
@@ -54,8 +50,7 @@ impl<'s, 'a: 's> Rewriter<'s> {
             scoping,
             options,
             edits: Edits::default(),
-            in_async_function: None,
-            in_labels: false,
+            in_function: false,
             statement_start: None,
             is_async: false,
             has_unnamed_function: false,
@@ -107,47 +102,39 @@ impl<'s, 'a: 's> Rewriter<'s> {
         }
     }
 
-    fn is_import(&self, name: &IdentifierReference<'a>) -> bool {
+    fn inside_function(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.in_function, true);
+        visit(self);
+        self.in_function = outer;
+    }
+
+    fn note_await(&mut self, awaits: bool) {
+        self.is_async |= awaits && !self.in_function;
+    }
+}
+
+impl<'s, 'a: 's> Editing<'a> for Rewriter<'s> {
+    fn edits(&mut self) -> &mut Edits {
+        &mut self.edits
+    }
+
+    fn is_redirected(&self, name: &IdentifierReference<'a>) -> bool {
         self.scoping.is_some_and(|scoping| {
             let symbol = scoping.get_reference(name.reference_id()).symbol_id();
             symbol.is_some_and(|symbol| scoping.symbol_flags(symbol).is_import())
         })
     }
 
-    fn is_imported(&self, expression: &Expression<'a>) -> bool {
-        matches!(expression.without_parentheses(), Expression::Identifier(name) if self.is_import(name))
-    }
-
-    /// Visits a callee, so that the object of imports does not become its `this`.
-    fn callee(&mut self, callee: &Expression<'a>) {
-        if !self.is_imported(callee) {
-            return self.visit_expression(callee);
-        }
-        // A parenthesis at the start of a statement would call the line before.
-        let opening = if self.statement_start == Some(callee.span().start) { "0,(0," } else { "(0," };
-        self.wrapped(opening, callee, ")");
-    }
-
-    fn inside_function(&mut self, is_async: bool, visit: impl FnOnce(&mut Self)) {
-        let outer = self.in_async_function.replace(is_async);
-        visit(self);
-        self.in_async_function = outer;
-    }
-
-    fn note_await(&mut self, awaits: bool) {
-        self.is_async |= awaits && self.in_async_function.is_none();
-    }
-}
-
-impl<'s, 'a: 's> FollowAwaits<'a> for Rewriter<'s> {
-    fn edits(&mut self) -> &mut Edits {
-        &mut self.edits
+    fn may_follow_an_open_line(&self, offset: u32) -> bool {
+        self.statement_start == Some(offset)
     }
 }
 
 impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
+    shared_visits!('a);
+
     fn visit_identifier_reference(&mut self, name: &IdentifierReference<'a>) {
-        if self.is_import(name) {
+        if self.is_redirected(name) {
             self.edits.insert(name.span.start, &format!("{IMPORTS}."));
         }
     }
@@ -165,38 +152,19 @@ impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
         self.visit_expression(&statement.expression);
     }
 
-    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        self.callee(&call.callee);
-        self.visit_arguments(&call.arguments);
-    }
-
-    fn visit_tagged_template_expression(&mut self, tagged: &TaggedTemplateExpression<'a>) {
-        self.callee(&tagged.tag);
-        self.visit_template_literal(&tagged.quasi);
-    }
-
-    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
-        if let Some(name) =
-            property.key.static_name().filter(|_| property.shorthand && self.is_imported(&property.value))
-        {
-            self.edits.insert(property.span.start, &format!("[\"{name}\"]:"));
-        }
-        walk::walk_object_property(self, property);
-    }
-
     fn visit_assignment_target_property_identifier(&mut self, property: &AssignmentTargetPropertyIdentifier<'a>) {
-        if self.is_import(&property.binding) {
+        if self.is_redirected(&property.binding) {
             self.edits.insert(property.span.start, &format!("{}:", property.binding.name));
         }
         walk::walk_assignment_target_property_identifier(self, property);
     }
 
     fn visit_function(&mut self, function: &Function<'a>, flags: ScopeFlags) {
-        self.inside_function(function.r#async, |this| walk::walk_function(this, function, flags));
+        self.inside_function(|this| walk::walk_function(this, function, flags));
     }
 
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
-        self.inside_function(arrow.r#async, |this| walk::walk_arrow_function_expression(this, arrow));
+        self.inside_function(|this| walk::walk_arrow_function_expression(this, arrow));
     }
 
     fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
@@ -204,54 +172,13 @@ impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
         walk::walk_variable_declaration(self, declaration);
     }
 
-    fn visit_import_meta(&mut self, meta: &ImportMeta) {
-        self.edits.insert(meta.span.start, &format!("{RUNTIME}."));
-    }
-
-    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
-        self.edits.insert(import.span.start, &format!("{RUNTIME}."));
-        walk::walk_import_expression(self, import);
-    }
-
     fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
         self.note_await(true);
-        if self.options.follows_awaits {
-            self.follow_await(awaited)
-        } else {
-            walk::walk_await_expression(self, awaited)
-        }
-    }
-
-    fn visit_yield_expression(&mut self, yielded: &YieldExpression<'a>) {
-        if self.options.follows_awaits && self.in_async_function == Some(true) {
-            self.follow_yield(yielded)
-        } else {
-            walk::walk_yield_expression(self, yielded)
-        }
-    }
-
-    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        if self.options.follows_awaits { self.follow_block(block) } else { walk::walk_block_statement(self, block) }
-    }
-
-    fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
-        if self.options.follows_awaits && self.in_async_function != Some(false) {
-            self.guard_handlers(statement);
-        }
-        walk::walk_try_statement(self, statement);
-    }
-
-    fn visit_statement(&mut self, statement: &Statement<'a>) {
-        let in_labels = std::mem::replace(&mut self.in_labels, matches!(statement, Statement::LabeledStatement(_)));
-        if self.options.follows_awaits {
-            self.follow_statement(statement, in_labels);
-        } else {
-            walk::walk_statement(self, statement);
-        }
+        walk::walk_await_expression(self, awaited);
     }
 
     fn visit_for_of_statement(&mut self, each: &ForOfStatement<'a>) {
         self.note_await(each.r#await);
-        if self.options.follows_awaits { self.follow_for_of(each) } else { walk::walk_for_of_statement(self, each) }
+        walk::walk_for_of_statement(self, each);
     }
 }

@@ -59,7 +59,7 @@ const unknownExtension = (path) =>
 function compile(path, source, isEsModule) {
   const [isTypeScript, isLocal] = [TYPESCRIPT.test(path), !isInPackage(path)];
   /** @type {Version["flags"]} */
-  const flags = [isTypeScript, isEsModule, isLocal];
+  const flags = [isTypeScript, isEsModule];
   const name = isTypeScript || isLocal ? remember({ path, source, flags }) : path;
   const compiled = native.compileModule(name, source, flags);
   if (!("problem" in compiled)) return compiled;

@@ -1,6 +1,6 @@
 // Each load of a file: how far it has come, and whether it is still the one to use.
 
-const { currentCell, enterCell } = require("cellkeep:native");
+const { currentCell, isStopped } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
 const { isInPackage } = require("./resolve.js");
 
@@ -12,14 +12,6 @@ const newest = new Map();
 
 /** @type {{ cell: number, checked: Set<Load> } | undefined} The `import` statement that a cell is running. */
 let statement;
-
-/** @param {number} cell */
-function isStopped(cell) {
-  const current = currentCell();
-  const isLive = enterCell(cell);
-  enterCell(current);
-  return !isLive;
-}
 
 class Load {
   /** @type {"new" | "running" | "done" | "failed"} */

@@ -2,7 +2,6 @@
 
 const { runtime } = require("cellkeep:cells");
 const { currentCell } = require("cellkeep:native");
-const { hold, iterate, live, resumer } = require("cellkeep:tasks");
 const { codedError } = require("../errors.js");
 const { isPresent, loadBuiltIn } = require("./builtins.js");
 const commonjs = require("./commonjs.js");
@@ -121,13 +120,13 @@ async function load({ specifier, attributes, referrer, mayInstall = true }) {
       module = link(target).module;
     } catch (/** @type {any} */ error) {
       if (!mayInstall || !(error instanceof require("./npm.js").NotInstalled)) throw error;
-      live(await hold(error.install(currentCell())));
+      await error.install(currentCell());
     }
   }
   noteUse(referrer, module.load);
   // The code that asked goes on first, and each async module reaches the end of its first step.
-  live(await hold(undefined));
-  live(await hold(module.evaluate()));
+  await undefined;
+  await module.evaluate();
   return { module, target };
 }
 
@@ -168,7 +167,6 @@ function asRequired(module) {
  */
 async function importFrom(referrer, specifier, options) {
   const loading = load({ specifier: `${specifier}`, attributes: options?.with ?? {}, referrer });
-  live(await hold(loading));
   return (await loading).module.namespace;
 }
 
@@ -191,10 +189,6 @@ function metaOf(referrer, suffix = "") {
 }
 
 const sharedRuntime = {
-  hold,
-  iterate,
-  live,
-  resumer,
   get helpers() {
     return runtime.helpers;
   },

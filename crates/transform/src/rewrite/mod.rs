@@ -1,5 +1,6 @@
-//! The second pass: edits that send top-level and free names to the pad, and that let the runtime
-//! follow a task across `await`.
+//! The second pass: edits that send a cell's top-level and free names to the pad.
+
+mod declarations;
 
 use std::collections::BTreeSet;
 
@@ -9,20 +10,16 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
 use oxc::span::GetSpan;
 
-use crate::awaits::FollowAwaits;
+use crate::editing::{Editing, OXC_HELPERS, RUNTIME, shared_visits};
 use crate::edits::Edits;
 use crate::imports::Import;
 use crate::strip::{Stripped, check, parse};
 use crate::{Names, SyntaxError};
 
 pub(crate) const PAD: &str = "__pad";
-pub(crate) const RUNTIME: &str = "__runtime";
 
 /// Free names that keep their meaning: constants, and one that is more than a lookup.
 const LEFT_ALONE: [&str; 4] = ["undefined", "NaN", "Infinity", "eval"];
-
-/// The object on which oxc's lowered decorators expect their helpers.
-pub(crate) const OXC_HELPERS: &str = "babelHelpers";
 
 pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edits, Names), SyntaxError> {
     let parsed = parse(allocator, &stripped.code, SourceType::mjs());
@@ -34,22 +31,14 @@ pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edi
         declared: BTreeSet::new(),
         hoisted: BTreeSet::new(),
         assigned: BTreeSet::new(),
-        place: Place::TopLevel,
+        in_function: false,
         has_arguments: false,
         own_class: None,
-        in_labels: false,
     };
     rewriter.program(&parsed.program, stripped);
     let Rewriter { edits, declared, hoisted, assigned, .. } = rewriter;
     let [declared, hoisted, assigned] = [declared, hoisted, assigned].map(Vec::from_iter);
     Ok((edits, Names { declared, hoisted, assigned }))
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Place {
-    TopLevel,
-    Function,
-    AsyncFunction,
 }
 
 struct Rewriter<'s> {
@@ -58,13 +47,11 @@ struct Rewriter<'s> {
     declared: BTreeSet<String>,
     hoisted: BTreeSet<String>,
     assigned: BTreeSet<String>,
-    place: Place,
+    in_function: bool,
     /// Whether `arguments` means those of a function in the cell, and not the script's own.
     has_arguments: bool,
     /// The top-level class being visited. Inside it, its name is its own binding and not the pad's.
     own_class: Option<SymbolId>,
-    /// Whether the next statement is the body of a label.
-    in_labels: bool,
 }
 
 impl<'a> Rewriter<'_> {
@@ -84,14 +71,14 @@ impl<'a> Rewriter<'_> {
         for (index, statement) in program.body.iter().enumerate() {
             match statement {
                 Statement::ExpressionStatement(result) if stripped.has_result && Some(index) == last => {
-                    self.wrapped("return[(", &result.expression, ")]");
+                    self.wrapped(&format!("return {RUNTIME}.result(("), &result.expression, "))");
                 }
                 other => self.top_level_statement(other),
             }
         }
         if let Some(text) = program.directives.last().filter(|_| stripped.has_result && last.is_none()) {
-            self.edits.insert(text.expression.span.start, "return[");
-            self.edits.insert(text.expression.span.end, "]");
+            self.edits.insert(text.expression.span.start, &format!("return {RUNTIME}.result("));
+            self.edits.insert(text.expression.span.end, ")");
         }
         self.edits.replace(Span::empty(stripped.code.len() as u32), "})");
     }
@@ -129,24 +116,9 @@ impl<'a> Rewriter<'_> {
         binding.symbol_id.get().is_some_and(|symbol| self.is_top_level(symbol))
     }
 
-    fn is_pad_name(&self, name: &IdentifierReference<'a>) -> bool {
-        match self.scoping.get_reference(name.reference_id()).symbol_id() {
-            Some(symbol) => self.is_top_level(symbol) && self.own_class != Some(symbol),
-            None if name.name == "arguments" => !self.has_arguments,
-            None => !LEFT_ALONE.contains(&name.name.as_str()),
-        }
-    }
-
-    fn as_pad_name<'e>(&self, expression: &'e Expression<'a>) -> Option<&'e IdentifierReference<'a>> {
-        match expression.without_parentheses() {
-            Expression::Identifier(name) if self.is_pad_name(name) => Some(name),
-            _ => None,
-        }
-    }
-
     fn target_name<'t>(&self, target: &'t AssignmentTarget<'a>) -> Option<&'t str> {
         match target {
-            AssignmentTarget::AssignmentTargetIdentifier(name) if self.is_pad_name(name) => Some(name.name.as_str()),
+            AssignmentTarget::AssignmentTargetIdentifier(name) if self.is_redirected(name) => Some(name.name.as_str()),
             _ => None,
         }
     }
@@ -160,133 +132,49 @@ impl<'a> Rewriter<'_> {
         }
     }
 
-    /// Visits a callee, so that the pad does not become its `this`.
-    fn callee(&mut self, callee: &Expression<'a>) {
-        if self.as_pad_name(callee).is_some() {
-            self.wrapped("(0,", callee, ")")
-        } else {
-            self.visit_expression(callee)
-        }
-    }
-
-    fn inside(&mut self, place: Place, visit: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.place, place);
+    fn inside_function(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.in_function, true);
         visit(self);
-        self.place = outer;
-    }
-
-    /// Turns a declaration of pad variables into assignments, or into a target in a `for … in` or `for … of`.
-    fn declaration(&mut self, declaration: &VariableDeclaration<'a>, is_loop_target: bool) {
-        let bindings: Vec<_> =
-            declaration.declarations.iter().flat_map(|one| one.id.get_binding_identifiers()).collect();
-        if !bindings.iter().any(|binding| self.declares_pad_name(binding)) {
-            return walk::walk_variable_declaration(self, declaration);
-        }
-        let names = || bindings.iter().map(|binding| binding.name.to_string());
-        self.declared.extend(names());
-        if declaration.kind.is_var() {
-            self.hoisted.extend(names());
-        }
-        let [first, last] = [0, declaration.declarations.len() - 1].map(|index| declaration.declarations[index].span);
-        // `using` must stay a declaration, for the engine to dispose of it.
-        let is_using = declaration.kind.is_using();
-        if !is_using {
-            self.edits
-                .replace(Span::new(declaration.span.start, first.start), if is_loop_target { "" } else { "void(" });
-        }
-        for declarator in &declaration.declarations {
-            let name = declarator.id.get_binding_identifier().map(|binding| binding.name.as_str());
-            match (&declarator.init, name) {
-                (Some(value), Some(name)) if is_using => {
-                    self.edits.insert(value.span().start, &format!("{PAD}.{name}="))
-                }
-                _ => self.pattern(&declarator.id),
-            }
-            match &declarator.init {
-                Some(value) => self.value_for(name, value),
-                None if declaration.kind.is_var() => {}
-                None => self.edits.insert(declarator.span.end, "=void 0"),
-            }
-        }
-        if !is_using && !is_loop_target {
-            self.edits.insert(last.end, ")");
-        }
-    }
-
-    /// Turns a pattern that declares pad variables into one that assigns to them.
-    fn pattern(&mut self, pattern: &BindingPattern<'a>) {
-        let rest = match pattern {
-            BindingPattern::BindingIdentifier(binding) => {
-                return self.edits.insert(binding.span.start, &format!("{PAD}."));
-            }
-            BindingPattern::AssignmentPattern(default) => {
-                self.pattern(&default.left);
-                let name = default.left.get_binding_identifier().map(|binding| binding.name.as_str());
-                return self.value_for(name, &default.right);
-            }
-            BindingPattern::ArrayPattern(array) => {
-                array.elements.iter().flatten().for_each(|element| self.pattern(element));
-                &array.rest
-            }
-            BindingPattern::ObjectPattern(object) => {
-                for property in &object.properties {
-                    match property.key.static_name().filter(|_| property.shorthand) {
-                        Some(name) => self.edits.insert(property.span.start, &format!("{name}:")),
-                        None => self.visit_property_key(&property.key),
-                    }
-                    self.pattern(&property.value);
-                }
-                &object.rest
-            }
-        };
-        rest.iter().for_each(|rest| self.pattern(&rest.argument));
+        self.in_function = outer;
     }
 }
 
-impl FollowAwaits<'_> for Rewriter<'_> {
+impl<'a> Editing<'a> for Rewriter<'_> {
     fn edits(&mut self) -> &mut Edits {
         &mut self.edits
+    }
+
+    fn is_redirected(&self, name: &IdentifierReference<'a>) -> bool {
+        match self.scoping.get_reference(name.reference_id()).symbol_id() {
+            Some(symbol) => self.is_top_level(symbol) && self.own_class != Some(symbol),
+            None if name.name == "arguments" => !self.has_arguments,
+            None => !LEFT_ALONE.contains(&name.name.as_str()),
+        }
     }
 }
 
 impl<'a> Visit<'a> for Rewriter<'_> {
+    shared_visits!('a);
+
     fn visit_identifier_reference(&mut self, name: &IdentifierReference<'a>) {
-        if !self.is_pad_name(name) {
+        if !self.is_redirected(name) {
             return;
         }
         let reference = self.scoping.get_reference(name.reference_id());
         if reference.symbol_id().is_none() && name.name == OXC_HELPERS {
             return self.edits.replace(name.span, &format!("{RUNTIME}.helpers"));
         }
-        if self.place == Place::TopLevel && reference.symbol_id().is_none() && reference.is_write() {
+        if !self.in_function && reference.symbol_id().is_none() && reference.is_write() {
             self.assigned.insert(name.name.to_string());
         }
         self.edits.insert(name.span.start, &format!("{PAD}."));
     }
 
     fn visit_unary_expression(&mut self, unary: &UnaryExpression<'a>) {
-        match self.as_pad_name(&unary.argument).filter(|_| unary.operator.is_typeof()) {
+        match self.as_redirected(&unary.argument).filter(|_| unary.operator.is_typeof()) {
             Some(name) => self.wrapped(&format!("(\"{}\"in {PAD}?", name.name), &unary.argument, ":void 0)"),
             None => walk::walk_unary_expression(self, unary),
         }
-    }
-
-    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        self.callee(&call.callee);
-        self.visit_arguments(&call.arguments);
-    }
-
-    fn visit_tagged_template_expression(&mut self, tagged: &TaggedTemplateExpression<'a>) {
-        self.callee(&tagged.tag);
-        self.visit_template_literal(&tagged.quasi);
-    }
-
-    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
-        if let Some(name) = self.as_pad_name(&property.value).filter(|_| property.shorthand) {
-            let key = if name.name == "__proto__" { "[\"__proto__\"]" } else { name.name.as_str() };
-            self.edits.insert(property.span.start, &format!("{key}:"));
-        }
-        walk::walk_object_property(self, property);
     }
 
     fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
@@ -301,7 +189,7 @@ impl<'a> Visit<'a> for Rewriter<'_> {
     }
 
     fn visit_assignment_target_property_identifier(&mut self, property: &AssignmentTargetPropertyIdentifier<'a>) {
-        let name = self.is_pad_name(&property.binding).then_some(property.binding.name.as_str());
+        let name = self.is_redirected(&property.binding).then_some(property.binding.name.as_str());
         if let Some(name) = name {
             self.edits.insert(property.span.start, &format!("{name}:"));
         }
@@ -325,15 +213,13 @@ impl<'a> Visit<'a> for Rewriter<'_> {
             self.edits.hoist(function.span.start, format!("{PAD}.{name}={name};"));
             self.declared.insert(name.to_string());
         }
-        let place = if function.r#async { Place::AsyncFunction } else { Place::Function };
         let outer = std::mem::replace(&mut self.has_arguments, true);
-        self.inside(place, |this| walk::walk_function(this, function, flags));
+        self.inside_function(|this| walk::walk_function(this, function, flags));
         self.has_arguments = outer;
     }
 
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
-        let place = if arrow.r#async { Place::AsyncFunction } else { Place::Function };
-        self.inside(place, |this| walk::walk_arrow_function_expression(this, arrow));
+        self.inside_function(|this| walk::walk_arrow_function_expression(this, arrow));
     }
 
     fn visit_class(&mut self, class: &Class<'a>) {
@@ -349,54 +235,28 @@ impl<'a> Visit<'a> for Rewriter<'_> {
     }
 
     fn visit_static_block(&mut self, block: &StaticBlock<'a>) {
-        self.inside(Place::Function, |this| walk::walk_static_block(this, block));
+        self.inside_function(|this| walk::walk_static_block(this, block));
     }
 
     fn visit_return_statement(&mut self, statement: &ReturnStatement<'a>) {
         match &statement.argument {
-            Some(value) if self.place == Place::TopLevel => self.wrapped("[(", value, ")]"),
+            Some(value) if !self.in_function => self.wrapped(&format!("{RUNTIME}.result(("), value, "))"),
             _ => walk::walk_return_statement(self, statement),
         }
     }
 
-    fn visit_import_meta(&mut self, meta: &ImportMeta) {
-        self.edits.insert(meta.span.start, &format!("{RUNTIME}."));
-    }
-
-    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
-        self.edits.insert(import.span.start, &format!("{RUNTIME}."));
-        walk::walk_import_expression(self, import);
-    }
-
     fn visit_await_expression(&mut self, awaited: &AwaitExpression<'a>) {
-        self.follow_await(awaited);
-    }
-
-    fn visit_yield_expression(&mut self, yielded: &YieldExpression<'a>) {
-        if self.place == Place::AsyncFunction {
-            self.follow_yield(yielded)
-        } else {
-            walk::walk_yield_expression(self, yielded)
+        if self.in_function {
+            return walk::walk_await_expression(self, awaited);
         }
+        self.edits.insert(awaited.span.start, &format!("{RUNTIME}.at(0,"));
+        self.wrapped(&format!("{RUNTIME}.at({},", awaited.span.start + 1), &awaited.argument, "))");
     }
 
-    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        self.follow_block(block);
-    }
-
-    fn visit_try_statement(&mut self, statement: &TryStatement<'a>) {
-        if self.place != Place::Function {
-            self.guard_handlers(statement);
+    fn visit_throw_statement(&mut self, statement: &ThrowStatement<'a>) {
+        match &statement.argument {
+            Expression::NewExpression(_) => walk::walk_throw_statement(self, statement),
+            other => self.wrapped(&format!("{RUNTIME}.thrown(("), other, "))"),
         }
-        walk::walk_try_statement(self, statement);
-    }
-
-    fn visit_statement(&mut self, statement: &Statement<'a>) {
-        let in_labels = std::mem::replace(&mut self.in_labels, matches!(statement, Statement::LabeledStatement(_)));
-        self.follow_statement(statement, in_labels);
-    }
-
-    fn visit_for_of_statement(&mut self, each: &ForOfStatement<'a>) {
-        self.follow_for_of(each);
     }
 }
