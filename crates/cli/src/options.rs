@@ -105,12 +105,7 @@ pub(crate) struct LimitOptions {
 
 impl LimitOptions {
     pub(crate) fn limits(&self) -> Limits {
-        let default = Limits::default();
-        Limits {
-            timeout: self.timeout.unwrap_or(default.timeout),
-            memory_bytes: self.memory.unwrap_or(default.memory_bytes),
-            quota_bytes: self.quota.unwrap_or(default.quota_bytes),
-        }
+        Limits::or_default(self.timeout, self.memory, self.quota)
     }
 }
 

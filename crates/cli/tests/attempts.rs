@@ -69,8 +69,19 @@ impl Supervisor {
         fs::read_to_string(self.file(attempt)).is_ok_and(|file| file.contains(text))
     }
 
+    fn events(&self, kind: &str) -> Vec<Value> {
+        self.sandbox
+            .json(&["attempts"])
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["kind"] == kind)
+            .cloned()
+            .collect()
+    }
+
     fn has_event(&self, kind: &str) -> bool {
-        self.sandbox.json(&["attempts"]).as_array().unwrap().iter().any(|event| event["kind"] == kind)
+        !self.events(kind).is_empty()
     }
 
     /// Checks that the first cell refuses its snapshot in those words, and gets the one of that attempt.
@@ -107,6 +118,10 @@ fn lookup_takes_only_regular_files_with_the_exact_name_and_the_newest_wins() {
     symlink(supervisor.file(0), supervisor.file(8)).unwrap();
     let found: Vec<_> = supervisor.task.artifacts().list().unwrap().iter().map(|artifact| artifact.attempt).collect();
     assert_eq!(found, [2, 10, 3, 0]);
+
+    fs::rename(&folder, supervisor.sandbox.path("elsewhere")).unwrap();
+    symlink(supervisor.sandbox.path("elsewhere"), &folder).unwrap();
+    assert_eq!(supervisor.task.artifacts().newest().unwrap(), None);
 }
 
 #[test]
@@ -128,6 +143,28 @@ fn the_same_store_resumes_exactly_and_another_restores_the_snapshot_once() {
     let later = supervisor.finish("password");
     assert_eq!((later["result"].as_str(), notice(&later)), (Some("'***!'"), ""));
     assert!(supervisor.has_event("restore") && supervisor.has_event("flush"));
+}
+
+#[test]
+fn nothing_is_restored_and_no_guest_starts_before_the_first_cell() {
+    let mut supervisor = Supervisor::new();
+    supervisor.attempt(0, "const n = 0");
+    supervisor.begin(1);
+    supervisor.sandbox.json(&["history"]);
+    let status = supervisor.sandbox.json(&["status"]);
+    assert!(status["keeper_pid"].is_u64() && status["guest_pid"].is_null(), "{status}");
+    assert_eq!(supervisor.events("restore").len(), 1);
+    supervisor.finish("n");
+    assert_eq!(supervisor.events("restore").len(), 2);
+}
+
+#[test]
+fn another_id_or_another_artifacts_folder_is_another_pad() {
+    let mut supervisor = Supervisor::new();
+    for (id, folder) in [("job", "artifacts"), ("job", "elsewhere"), ("other", "artifacts")] {
+        supervisor.task = Task::new(id.parse().unwrap(), &supervisor.sandbox.path(folder)).unwrap();
+        assert_eq!(supervisor.attempt(0, "const before = typeof n, n = 1; before")["result"], "'undefined'");
+    }
 }
 
 #[test]
@@ -232,27 +269,56 @@ fn the_notice_lists_fifty_names() {
 }
 
 #[test]
-fn a_flush_follows_a_cell_even_while_the_next_spins() {
+fn a_flush_follows_a_failed_cell_even_while_the_next_spins() {
     let mut supervisor = Supervisor::new();
     supervisor.begin(0);
-    supervisor.sandbox.ok("const early = 1");
+    supervisor.sandbox.ok("1");
+    until("the first flush", || supervisor.file(0).exists());
+    supervisor.sandbox.cell("const early = 1; throw 1", &[]);
     supervisor.sandbox.cell("for (;;);", &["--detach"]);
     until("the flush", || supervisor.holds(0, "early"));
     assert_eq!(supervisor.sandbox.json(&["status"])["state"], "running");
 }
 
 #[test]
+fn flushes_run_one_at_a_time() {
+    let mut supervisor = Supervisor::new();
+    supervisor.begin(0);
+    // A flush reads an error's stack, so this one is held until the gate opens, and is slow even then.
+    let hold = "while (!fs.existsSync(gate)); for (const end = Date.now() + 500; Date.now() < end; );";
+    supervisor.sandbox.ok(&format!("const gate = path.resolve('gate'); class Slow extends Error {{ get stack() {{ {hold} }} }}; const slow = new Slow(); 1"));
+    until("the flush has its guest", || supervisor.sandbox.processes().len() == ["keeper", "guest", "flush"].len());
+    supervisor.sandbox.ok("slow = null; const later = 1");
+    fs::write(supervisor.sandbox.path("gate"), "").unwrap();
+    supervisor.sandbox.json(&["stop"]);
+    let flushes = supervisor.events("flush");
+    assert!(flushes.len() > 1 && supervisor.holds(0, "later"), "{flushes:?}");
+    assert!(flushes.is_sorted_by(|one, next| one["time_ms"].as_u64() <= next["started_ms"].as_u64()), "{flushes:?}");
+}
+
+#[test]
 fn a_server_flushes_on_sigterm_and_no_guest_outlives_it_however_it_ends() {
-    for (signal, exit_code) in [(Signal::TERM, Some(143)), (Signal::KILL, None)] {
+    let endings = [("rpc", Signal::TERM, Some(143)), ("mcp", Signal::TERM, Some(143)), ("rpc", Signal::KILL, None)];
+    for (command, signal, exit_code) in endings {
         let mut supervisor = Supervisor::new();
+        supervisor.set("IDLE_TIMEOUT", "1h");
         for (name, value) in Attempt::new(supervisor.task.clone(), 0, "MY_", None).variables() {
             supervisor.sandbox.environment.insert(name, value.unwrap_or_default());
         }
-        let mut server = supervisor.sandbox.start(&["rpc", "--env-prefix", "MY_"]);
-        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "exec", "params": { "code": "const last = 1" } });
-        let mut input = server.stdin.take().unwrap();
-        writeln!(input, "{call}").unwrap();
-        server.line();
+        let mut server = supervisor.sandbox.start(&[command, "--env-prefix", "MY_"]);
+        let (mut input, cell) = (server.stdin.take().unwrap(), json!({ "code": "const last = 1" }));
+        let mut call = |method: &str, params: Value| {
+            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params }))
+                .unwrap();
+            server.line()
+        };
+        if command == "mcp" {
+            let client = json!({ "name": "test", "version": "1" });
+            call("initialize", json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": client }));
+            call("tools/call", json!({ "name": "scratchpad", "arguments": cell }));
+        } else {
+            call("exec", cell);
+        }
 
         let guest = Sandbox::process(&supervisor.sandbox.json(&["status", "--env-prefix", "MY_"]), "guest_pid");
         let marks = ["MY_KIND=scratchpad".into(), "MY_GUEST=1".into(), format!("MY_PARENT_PID={}", server.id().pid)];

@@ -1,6 +1,8 @@
 //! `export`, `import` and `upgrade`, with real processes.
 
 use std::fs;
+use std::path::PathBuf;
+use std::time::SystemTime;
 
 use cellkeep_testkit::{Sandbox, run_cases, sandbox};
 use proptest::prelude::*;
@@ -41,6 +43,22 @@ fn a_fork_has_an_identity_of_its_own() {
     let after = origin("first");
     assert!(after["pad"] == before["pad"] && after["commit"].as_u64() > before["commit"].as_u64());
     assert_ne!(origin("second")["pad"], before["pad"]);
+}
+
+#[test]
+fn a_crash_during_an_export_leaves_the_old_file_and_no_secret() {
+    let mut sandbox = sandbox!();
+    sandbox.environment.insert("CELLKEEP_FAULT_POINTS".into(), sandbox.root().into());
+    sandbox.ok("const password = 'swordfish'");
+    fs::write(sandbox.path("s.json"), "old").unwrap();
+    fs::write(sandbox.root().join("SnapshotWritten"), "").unwrap();
+    // The client asks a new keeper, so only a second name shows what the first one left.
+    fs::hard_link(sandbox.path("s.json"), sandbox.path("old.json")).unwrap();
+    sandbox.json(&["export", "s.json"]);
+    let texts = Vec::from_iter(Sandbox::files(&sandbox.path("")).iter().map(|file| fs::read_to_string(file).unwrap()));
+    let [draft, old, new] = &texts[..] else { panic!("{texts:?}") };
+    assert!(draft.contains("***") && !draft.contains("swordfish") && new.contains("***"), "{texts:?}");
+    assert_eq!(old, "old");
 }
 
 /// Makes a graph from a list of choices, and writes out all that can be seen of one, identity included.
@@ -92,6 +110,19 @@ fn upgrade_moves_a_pad_with_its_secrets_and_keeps_the_old_checkpoint() {
     assert_eq!(sandbox.ok("[password, twice(2)]"), "[ 'swordfish', 4 ]");
     sandbox.json(&["rewind", "1"]);
     assert_eq!((sandbox.ok("twice(3)"), sandbox.json(&["status"])["old_guest"].take()), ("6".into(), json!(true)));
+}
+
+#[test]
+fn upgrade_writes_no_snapshot_not_even_for_a_moment() {
+    let mut sandbox = with_old_pad("const password = 'swordfish'");
+    sandbox.json(&["stop"]);
+    sandbox.environment.insert("TMPDIR".into(), sandbox.path("").into());
+    // Making or deleting a file sets the time of its folder.
+    fs::File::open(sandbox.path("")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    assert_eq!(sandbox.json(&["upgrade"])["upgraded"], true);
+    assert_eq!(sandbox.path("").metadata().unwrap().modified().unwrap(), SystemTime::UNIX_EPOCH);
+    let is_snapshot = |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("swordfish"));
+    assert_eq!(Sandbox::files(&sandbox.home).into_iter().find(is_snapshot), None);
 }
 
 #[test]

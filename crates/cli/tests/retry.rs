@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use cellkeep_lifecycle::RetryPolicy;
 use cellkeep_process::Signal;
 use cellkeep_testkit::{Running, Sandbox, sandbox, until};
 
@@ -70,6 +71,26 @@ fn an_empty_store_resumes_from_the_artifacts_alone() {
     let (code, stdout, stderr) = retry(&sandbox, &[], "cellkeep exec '[double(rows.get(1)), password]'");
     assert_eq!((code, &*stdout), (0, "[ 42, '***' ]\n"), "{stderr}");
     assert!(stderr.contains("[scratchpad] restored 3 vars from attempt-0"), "{stderr}");
+}
+
+#[test]
+fn the_next_attempt_waits_for_the_last_flush_and_a_new_run_counts_from_0() {
+    let sandbox = sandbox!();
+    // A flush reads an error's stack, so this one is slow.
+    let slow = "class Slow extends Error { get stack() { for (const end = Date.now() + 300; Date.now() < end; ); } }";
+    let worker = format!(
+        r#"echo $CELLKEEP_ATTEMPT; grep -qs lastWord "$CELLKEEP_SCRATCHPAD_RESTORE" && exit
+        cellkeep exec '{slow}; const lastWord = new Slow()'; false"#
+    );
+    assert_eq!(retry(&sandbox, &[], &worker).1, "0\n1\n");
+    assert_eq!(retry(&sandbox, &[], &worker).1, "0\n");
+}
+
+#[test]
+fn an_attempt_may_print_far_more_than_another_job() {
+    assert_eq!(RetryPolicy::default().quota_bytes, 1 << 30);
+    let (code, stdout, _) = retry(&sandbox!(), &["--attempts", "1"], "head -c 9000000 /dev/zero");
+    assert_eq!((code, stdout.len()), (0, 9_000_000));
 }
 
 #[test]

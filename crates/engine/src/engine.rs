@@ -216,7 +216,7 @@ impl Engine {
 
     /// Removes variables, once the cells before this call have ended.
     pub fn forget(&self, names: &[String]) -> Result<(), EngineError> {
-        self.ask_live(side::request("forget", &names, true)).map(drop)
+        self.ask_live(side::request("forget", &names, true), side::patience()).map(drop)
     }
 
     /// What the pad is doing now.
@@ -241,8 +241,11 @@ impl Engine {
         for cell in pad.unsettled_cells().collect::<Vec<_>>().into_iter().rev() {
             pad.cancel(cell);
         }
-        let saved =
-            if pad.guest.is_some() { self.ask_live_guest(&mut pad, side::save_request()).map(drop) } else { Ok(()) };
+        let saved = if pad.guest.is_some() {
+            self.ask_live_guest(&mut pad, side::save_request(), side::patience()).map(drop)
+        } else {
+            Ok(())
+        };
         drop(pad);
         self.shared.alarm.ring();
         if let Err(panic) = thread.join() {
@@ -265,14 +268,19 @@ impl Engine {
     }
 
     /// Queues a request that saves, and waits for its answer.
-    pub(crate) fn ask_live(&self, request: GuestRequest) -> Result<String, EngineError> {
+    pub(crate) fn ask_live(&self, request: GuestRequest, timeout: Duration) -> Result<String, EngineError> {
         let mut pad = self.shared.pad.lock();
         pad.ensure_open()?;
-        self.ask_live_guest(&mut pad, request)
+        self.ask_live_guest(&mut pad, request, timeout)
     }
 
-    fn ask_live_guest(&self, pad: &mut MutexGuard<'_, Pad>, request: GuestRequest) -> Result<String, EngineError> {
-        let ticket = pad.request(request);
+    fn ask_live_guest(
+        &self,
+        pad: &mut MutexGuard<'_, Pad>,
+        request: GuestRequest,
+        timeout: Duration,
+    ) -> Result<String, EngineError> {
+        let ticket = pad.request(request, timeout);
         self.shared.alarm.ring();
         loop {
             if let Some(answer) = pad.take_answer(ticket) {

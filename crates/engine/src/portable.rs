@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::guest::HeapSource;
 use crate::pad::Pad;
-use crate::{Engine, EngineError, GuestBuild, GuestLauncher, side};
+use crate::{Engine, EngineError, GuestBuild, GuestLauncher, Limits, side};
 
 /// How often an export is made again for the sake of variables that only shared objects with one that was too large.
 const MOST_ROUNDS: usize = 3;
@@ -126,9 +126,10 @@ impl Engine {
         snapshot: &Snapshot,
         others: Others,
         caller: Caller,
-        memory_bytes: u64,
+        limits: Limits,
     ) -> Result<Imported, EngineError> {
-        let failed = parse(&self.ask_live(import_request(snapshot, others, caller, memory_bytes))?)?;
+        let request = import_request(snapshot, others, caller, limits.memory_bytes);
+        let failed = parse(&self.ask_live(request, limits.timeout)?)?;
         self.change(|pad| {
             let mut origin = pad.origin()?;
             origin.take_in(&snapshot.origin);

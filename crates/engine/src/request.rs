@@ -27,6 +27,18 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// Those that are given, and the default for each other.
+    pub fn or_default(timeout: Option<Duration>, memory_bytes: Option<u64>, quota_bytes: Option<u64>) -> Self {
+        let default = Self::default();
+        Self {
+            timeout: timeout.unwrap_or(default.timeout),
+            memory_bytes: memory_bytes.unwrap_or(default.memory_bytes),
+            quota_bytes: quota_bytes.unwrap_or(default.quota_bytes),
+        }
+    }
+}
+
 /// A cell to run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CellRequest {

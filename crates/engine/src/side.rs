@@ -1,5 +1,7 @@
 //! Guests that answer one request and go. They never delay the live guest, and work when it is stuck.
 
+use std::time::Duration;
+
 use cellkeep_protocol::{FromGuest, GuestRequest, Stream, ToGuest, Transport};
 use cellkeep_snapshot::CheckpointStore;
 
@@ -9,6 +11,11 @@ use crate::{EngineError, GuestBuild, GuestLauncher, Limits};
 pub(crate) fn request(name: &str, input: &impl serde::Serialize, save: bool) -> GuestRequest {
     let input = serde_json::to_string(input).expect("plain data encodes");
     GuestRequest { name: name.to_owned(), input, memory_bytes: Limits::default().memory_bytes, save, caller: None }
+}
+
+/// How long a request may take, unless its caller says.
+pub(crate) fn patience() -> Duration {
+    Limits::default().timeout
 }
 
 /// A request that only has the guest save.
@@ -90,7 +97,7 @@ fn converse<T>(
     request: GuestRequest,
     mut hear: impl FnMut(FromGuest) -> Option<T>,
 ) -> Result<T, EngineError> {
-    guest.messages.stream().set_read_timeout(Some(Limits::default().timeout))?;
+    guest.messages.stream().set_read_timeout(Some(patience()))?;
     guest.tell(&ToGuest::Request(request));
     loop {
         match guest.messages.receive().map(&mut hear) {

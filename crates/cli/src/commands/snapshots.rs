@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use cellkeep_engine::{Limits, Loss};
 use cellkeep_lifecycle::{AttemptEvent, AttemptEventKind, RestoreSource, SnapshotSettings};
 use clap::Args;
 
 use crate::failure::{CommandResult, Failure};
-use crate::options::{PadOptions, parse_size};
+use crate::options::{PadOptions, parse_size, parse_time};
 use crate::{render, terminal};
 
 #[derive(Debug, Args)]
@@ -56,6 +57,9 @@ impl Export {
 pub(crate) struct Import {
     /// The file. It must be signed if CELLKEEP_SNAPSHOT_KEY is set
     file: PathBuf,
+    /// How long it may run, with the modules that it loads [default: 120s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
     /// How much memory the pad's values may take [default: 2GiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
@@ -67,8 +71,8 @@ pub(crate) struct Import {
 
 impl Import {
     pub(crate) fn run(self) -> CommandResult {
-        let memory_bytes = self.memory.unwrap_or(Limits::default().memory_bytes);
-        let imported = self.options.pad.client()?.import(&self.file, memory_bytes, self.caps.settings()?)?;
+        let limits = Limits::or_default(self.timeout, self.memory, None);
+        let imported = self.options.pad.client()?.import(&self.file, limits, self.caps.settings()?)?;
         terminal::print(self.options.json, &imported, |it| {
             summary("restored", &it.restored, &it.redacted, &it.failed)
         })?;

@@ -72,16 +72,15 @@ fn clipped(mut report: CellReport) -> CellReport {
 impl Server {
     pub(super) fn exec(&self, mut params: Params<'_>, turn: &mut Turn<'_>) -> Answer {
         let pad = params.optional("pad")?.unwrap_or_else(|| self.clients.default_pad().clone());
-        let default = Limits::default();
         let request = CellRequest {
             code: params.required("code")?,
             id: params.optional("id")?,
             caller: self.caller(&mut params)?,
-            limits: Limits {
-                timeout: params.optional("timeout_ms")?.map_or(default.timeout, Duration::from_millis),
-                memory_bytes: size(&mut params, "memory")?.unwrap_or(default.memory_bytes),
-                quota_bytes: size(&mut params, "quota")?.unwrap_or(default.quota_bytes),
-            },
+            limits: Limits::or_default(
+                params.optional("timeout_ms")?.map(Duration::from_millis),
+                size(&mut params, "memory")?,
+                size(&mut params, "quota")?,
+            ),
         };
         let (delivery, announces) = (delivery(&mut params)?, params.or_default("announce")?);
         let delivery = if params.or_default("detach")? { Delivery::Detach } else { delivery };
@@ -137,8 +136,9 @@ impl Server {
             }
             "import" => {
                 let (file, settings): (PathBuf, _) = (params.required("file")?, snapshot_settings(&mut params)?);
-                let memory_bytes = size(&mut params, "memory")?.unwrap_or(Limits::default().memory_bytes);
-                self.on(pad, &params, |client| client.import(&file, memory_bytes, settings))
+                let timeout = params.optional("timeout_ms")?.map(Duration::from_millis);
+                let limits = Limits::or_default(timeout, size(&mut params, "memory")?, None);
+                self.on(pad, &params, |client| client.import(&file, limits, settings))
             }
             "upgrade" => {
                 let force = params.or_default("force")?;

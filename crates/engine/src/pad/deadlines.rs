@@ -34,6 +34,9 @@ impl Pad {
                 (active.phase, active.deadline) = (Phase::MakingWay, after(GRACE));
             }
             (Phase::Running, &Work::Cell { timeout, .. }) => self.stop_active(Stop::TimedOut(timeout)),
+            (Phase::Running, &Work::Request { timeout, .. }) => {
+                self.kill_guest(&format!("it passed its time limit of {timeout:?}, and was killed"));
+            }
             (Phase::Stopping, _) => self.kill_guest("it did not stop when it was told to, and was killed"),
             _ => self.kill_guest("it did not answer, and was killed"),
         }
@@ -61,8 +64,7 @@ impl Pad {
         active.started = Instant::now();
         (active.phase, active.deadline) = match (&active.stop, &active.work) {
             (Some(_), _) => (Phase::Stopping, after(GRACE)),
-            (None, &Work::Cell { timeout, .. }) => (Phase::Running, after(timeout)),
-            (None, Work::Request { .. }) => (Phase::Running, after(crate::Limits::default().timeout)),
+            (None, &(Work::Cell { timeout, .. } | Work::Request { timeout, .. })) => (Phase::Running, after(timeout)),
         };
     }
 

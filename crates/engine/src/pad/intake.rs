@@ -51,9 +51,9 @@ impl Pad {
     }
 
     /// Queues a request for the live guest. It must ask for a save.
-    pub(crate) fn request(&mut self, request: GuestRequest) -> Ticket {
+    pub(crate) fn request(&mut self, request: GuestRequest, timeout: Duration) -> Ticket {
         self.last_ticket.0 += 1;
-        self.queue.push_back(Work::Request { ticket: self.last_ticket, request });
+        self.queue.push_back(Work::Request { ticket: self.last_ticket, request, timeout });
         self.last_ticket
     }
 

@@ -33,7 +33,7 @@ pub(crate) struct Ticket(u64);
 #[derive(Debug)]
 enum Work {
     Cell { run: Run, timeout: Duration },
-    Request { ticket: Ticket, request: GuestRequest },
+    Request { ticket: Ticket, request: GuestRequest, timeout: Duration },
 }
 
 impl Work {

@@ -33,7 +33,7 @@ impl Engine {
     pub fn upgrade(&self, caller: Caller, force: bool) -> Result<Upgrade, EngineError> {
         let activity = self.activity();
         if activity.guest_pid.is_some() && activity.running.is_none() {
-            self.ask_live(side::save_request())?;
+            self.ask_live(side::save_request(), side::patience())?;
         }
         self.change(|pad| pad.upgrade(caller, force))
     }

@@ -29,7 +29,7 @@ pub(super) fn restore(
             Ok((from, snapshot)) => {
                 // A later state of this same task has forgotten what it lacks, or has lost it and names it.
                 let others = if snapshot.origin.descends_from(&origin) { Others::Forget } else { Others::Keep };
-                match engine.import(&snapshot, others, caller.clone(), Limits::default().memory_bytes) {
+                match engine.import(&snapshot, others, caller.clone(), Limits::default()) {
                     Ok(variables) => {
                         return Ok(Restoration {
                             source: RestoreSource::Snapshot,

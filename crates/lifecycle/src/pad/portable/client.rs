@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cellkeep_disk::RealDisk;
-use cellkeep_engine::{Caller, Exported, GuestLauncher, GuestLibrary, Imported, PadSummary, Upgrade};
+use cellkeep_engine::{Caller, Exported, GuestLauncher, GuestLibrary, Imported, Limits, PadSummary, Upgrade};
 use cellkeep_snapshot::{Snapshot, SnapshotError};
 
 use super::{PortableCall, Worker};
@@ -41,13 +41,8 @@ impl PadClient {
         self.ask(Call::Portable(PortableCall::Export { path, settings, caller: (!keep_secrets).then(caller) }))
     }
 
-    /// Loads a portable snapshot over what the pad holds, making the pad if need be.
-    pub fn import(
-        &mut self,
-        path: &Path,
-        memory_bytes: u64,
-        settings: SnapshotSettings,
-    ) -> Result<Imported, ClientError> {
+    /// Loads a portable snapshot over what the pad holds, making the pad if need be. Of the limits, time and memory count.
+    pub fn import(&mut self, path: &Path, limits: Limits, settings: SnapshotSettings) -> Result<Imported, ClientError> {
         let read = || {
             // Read here, where a pipe or `/dev/stdin` means what the caller means, and checked before any pad is made.
             let text = Snapshot::read_text(File::open(path)?, settings.caps)?;
@@ -55,7 +50,7 @@ impl PadClient {
             Ok::<_, SnapshotError>(text)
         };
         let text = read().map_err(ClientError::snapshot(path))?;
-        self.ask(Call::Portable(PortableCall::Import { text, settings, caller: caller(), memory_bytes }))
+        self.ask(Call::Portable(PortableCall::Import { text, settings, caller: caller(), limits }))
     }
 
     /// Moves the pad to this release's guest. If anything would be lost it changes nothing, unless forced.

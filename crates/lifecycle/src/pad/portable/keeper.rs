@@ -77,12 +77,12 @@ impl Keeper {
                     .map_err(ClientError::snapshot(path))?;
                 Reply::value(&Exported::from(&snapshot))
             }
-            PortableCall::Import { text, settings, caller, memory_bytes } => {
+            PortableCall::Import { text, settings, caller, limits } => {
                 let snapshot = Snapshot::decode(&text, settings.caps, settings.key.as_ref());
                 let snapshot = snapshot.map_err(|error| ClientError::Refused(error.to_string()))?;
                 let engine = self.engine(true)?;
                 duties.prepare(&engine, &caller)?;
-                Reply::value(&engine.import(&snapshot, Others::Keep, caller, memory_bytes)?)
+                Reply::value(&engine.import(&snapshot, Others::Keep, caller, limits)?)
             }
             PortableCall::Upgrade { caller, force, release } => Reply::value(&self.upgrade(caller, force, release)?),
             PortableCall::Join(worker) => Reply::value(&self.join(worker)?),

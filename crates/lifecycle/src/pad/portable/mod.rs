@@ -5,7 +5,7 @@ mod keeper;
 
 use std::ffi::OsString;
 
-use cellkeep_engine::Caller;
+use cellkeep_engine::{Caller, Limits};
 use cellkeep_process::ProcessId;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub(super) enum PortableCall {
         text: String,
         settings: SnapshotSettings,
         caller: Caller,
-        memory_bytes: u64,
+        limits: Limits,
     },
     Upgrade {
         caller: Caller,
