@@ -52,6 +52,25 @@ fn a_damaged_commit_record_is_reported_and_never_skipped() {
 }
 
 #[test]
+fn damage_to_what_a_crashed_cell_printed_costs_only_that_output() {
+    let sandbox = sandbox!();
+    sandbox.ok("const first = 1; console.log('kept')");
+    sandbox.run(&["exec", "--detach", "console.log('harmed'); for (;;);"]);
+    assert_eq!(sandbox.said(&["output", "2", "--follow", "--limit", "1"]).1, "harmed\n");
+    sandbox.crash(&[]);
+    let file = Sandbox::files(&sandbox.home).into_iter().find(|file| file.ends_with("output/00000001.log")).unwrap();
+    flip(&file, |bytes| bytes.windows(6).position(|window| window == b"harmed").unwrap());
+    let is_reported = |command: &[&str]| matches!(sandbox.said(command), (2, said) if said.contains("damaged at byte"));
+
+    assert!(is_reported(&["check"]));
+    let report = sandbox.cell("console.log(first)", &[]);
+    assert!(report["stdout"] == "1\n" && report["notice"].as_str().unwrap().contains("damaged"), "{report}");
+    sandbox.crash(&[]);
+    assert!(is_reported(&["output", "2"]) && is_reported(&["check"]));
+    assert_eq!(sandbox.said(&["output", "1"]), (0, "kept\n".to_owned()));
+}
+
+#[test]
 fn a_damaged_copy_of_the_current_guest_is_replaced() {
     let (sandbox, _) = pad_with_two_cells("const second = 2");
     let copy = Sandbox::files(&sandbox.home).into_iter().find(|file| file.ends_with("cellkeep-guest")).unwrap();

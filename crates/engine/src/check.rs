@@ -51,5 +51,8 @@ fn problems(disk: &Arc<dyn Disk>, folder: &Path) -> Result<Vec<String>, LogError
             problems.extend(read_all().err().map(|error| format!("the output of cell {cell}: {error}")));
         }
     }
+    let unrecorded = output.clone().published_since(head.output);
+    let damage = unrecorded.map_or_else(|error| Some(error.to_string()), |(_, damage)| Some(damage?.to_string()));
+    problems.extend(damage.map(|damage| format!("the latest output: {damage}")));
     Ok(problems)
 }

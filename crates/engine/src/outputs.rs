@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cellkeep_disk::Damage;
 use cellkeep_faults::Point;
 use cellkeep_protocol::CellNumber;
 use cellkeep_spool::{Channel, Spool, SpoolError, Stream};
@@ -34,10 +35,14 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     /// Credits each cell with the output that it published after the journal's last write.
-    pub(crate) fn recover(spool: Box<dyn Spool>, journal: &mut Journal) -> Result<Self, EngineError> {
-        if journal.head.output < spool.committed() {
+    /// Damage there is returned, and costs only that output.
+    pub(crate) fn recover(spool: Box<dyn Spool>, journal: &mut Journal) -> Result<(Self, Option<Damage>), EngineError> {
+        let (uncredited, mut damage) = (journal.head.output..spool.committed(), None);
+        if !uncredited.is_empty() {
+            let extents;
+            (extents, damage) = spool.reader().published_since(uncredited.start)?;
             // A cell whose start was not durable never had its output published.
-            for (Channel(cell), later) in spool.reader().published_since(journal.head.output)? {
+            for (Channel(cell), later) in extents {
                 if cell <= journal.head.last_cell.0 {
                     let known = journal.printed_or_new(CellNumber(cell))?;
                     journal.put(CellNumber(cell), &Printed { extent: known.extent.through(later), ..known });
@@ -46,9 +51,15 @@ impl Outputs {
                     }
                 }
             }
+            // Whose it was cannot be known, but the cell that was cut off must not seem to have printed all that it shows.
+            let cut_off = CellNumber(journal.head.settled_through.0 + 1);
+            if damage.is_some() && cut_off <= journal.head.last_cell {
+                let known = journal.printed_or_new(cut_off)?;
+                journal.put(cut_off, &Printed { extent: known.extent.through_damage(uncredited), ..known });
+            }
             journal.head.output = spool.committed();
         }
-        Ok(Self { spool, open: BTreeMap::new(), failures: Vec::new() })
+        Ok((Self { spool, open: BTreeMap::new(), failures: Vec::new() }, damage))
     }
 
     pub(crate) fn receive(&mut self, journal: &mut Journal, cell: CellNumber, stream: Stream, bytes: &[u8]) {

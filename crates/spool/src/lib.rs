@@ -8,6 +8,7 @@ mod replay;
 mod writer;
 
 use std::fmt;
+use std::ops::Range;
 
 pub use cellkeep_disk as disk;
 use cellkeep_disk::{Format, LogError, Position};
@@ -101,6 +102,13 @@ impl Extent {
     #[must_use]
     pub fn through(self, later: Self) -> Self {
         Self { start: if self.bytes == 0 { later.start } else { self.start }, ..later }
+    }
+
+    /// This extent with one more entry, in a part of the spool that is damaged and may hold more of the channel.
+    /// A reader then meets the damage, and does not take it for the end.
+    #[must_use]
+    pub fn through_damage(self, Range { start, end }: Range<Position>) -> Self {
+        self.through(Self { cursor: OutputCursor(self.cursor.0 + 1), start, end, ..self })
     }
 }
 

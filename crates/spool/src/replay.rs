@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use cellkeep_disk::{Disk, LogError, LogReader, Position, Record};
+use cellkeep_disk::{Damage, Disk, LogError, LogReader, Position, Record};
 
 use crate::batch::Batch;
 use crate::entries::measure;
@@ -34,17 +34,28 @@ impl SpoolReader {
     }
 
     /// What each channel has published after `position`, which is a past [`Spool::committed`](crate::Spool::committed).
-    pub fn published_since(&mut self, mut position: Position) -> Result<BTreeMap<Channel, Extent>, SpoolError> {
+    /// It stops at the first damage, and returns that too.
+    pub fn published_since(
+        &mut self,
+        mut position: Position,
+    ) -> Result<(BTreeMap<Channel, Extent>, Option<Damage>), SpoolError> {
         let (mut extents, end) = (BTreeMap::<Channel, Extent>::new(), self.log.committed()?);
-        while let Some(record) = self.log.next(position, end)? {
-            let batch = self.batch(&record)?;
-            position = record.end();
-            let part =
-                Extent { cursor: batch.cursor, bytes: batch.channel_bytes, start: record.position, end: position };
-            let extent = extents.entry(Channel(record.tag)).or_default();
-            *extent = extent.through(part);
+        let mut read_all = || {
+            while let Some(record) = self.log.next(position, end)? {
+                let batch = self.batch(&record)?;
+                position = record.end();
+                let part =
+                    Extent { cursor: batch.cursor, bytes: batch.channel_bytes, start: record.position, end: position };
+                let extent = extents.entry(Channel(record.tag)).or_default();
+                *extent = extent.through(part);
+            }
+            Ok(())
+        };
+        match read_all() {
+            Ok(()) => Ok((extents, None)),
+            Err(LogError::Damaged(damage)) => Ok((extents, Some(damage))),
+            Err(error) => Err(error.into()),
         }
-        Ok(extents)
     }
 
     /// Starts to read the entries that follow `after`, at a cost that does not depend on the cursor.

@@ -104,7 +104,7 @@ proptest! {
         }
         let all = entries(&spool, 0, u64::MAX);
         prop_assert_eq!(all.iter().map(|entry| &*entry.text).collect::<String>(), text);
-        prop_assert_eq!(spool.reader().published_since(Position::START).unwrap()[&MAIN], spool.published(MAIN));
+        prop_assert_eq!(spool.reader().published_since(Position::START).unwrap().0[&MAIN], spool.published(MAIN));
         for (index, entry) in all.iter().enumerate() {
             prop_assert!(entry.text.len() <= ENTRY_BYTES && entry.continued != entry.text.ends_with('\n'));
             prop_assert_eq!(&entries(&spool, index as u64, 1)[..], &all[index..=index]);

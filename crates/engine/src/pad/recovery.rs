@@ -38,6 +38,7 @@ impl Pad {
                 .map_or_else(|| format!("{} is damaged: it holds no pad", folder.display()), ToString::to_string);
             return Err(EngineError::Damaged(format!("{reason}, and no earlier state can be had")));
         }
+        let (outputs, damaged_output) = Outputs::recover(Box::new(spool), &mut journal)?;
         let alarm = cellkeep_process::Alarm::new()?;
         let mut pad = Self {
             disk,
@@ -47,7 +48,7 @@ impl Pad {
             driver_waits_for: Default::default(),
             compactor: Default::default(),
             is_saving: false,
-            outputs: Outputs::recover(Box::new(spool), &mut journal)?,
+            outputs,
             live_cell: journal.head.state.cell,
             journal,
             launcher,
@@ -66,6 +67,9 @@ impl Pad {
         torn.into_iter()
             .flatten()
             .for_each(|tail| pad.notify(format!("{tail}; nothing that was acknowledged was in it")));
+        if let Some(damage) = damaged_output {
+            pad.notify(format!("{damage}, so the last output before the crash is lost"));
+        }
         Point::LogsRecovered.reach();
         pad.settle_orphaned_cells()?;
         Ok(pad)
