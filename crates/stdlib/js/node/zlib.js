@@ -5,6 +5,7 @@ const { answerLater, toBytes, unavailable } = require("../internal/crypto/common
 const { checkInteger, codedError } = require("../internal/errors.js");
 const { Coder } = require("../internal/zlib/coder.js");
 const { codes, constants } = require("../internal/zlib/constants.js");
+const { ROOM_BYTES, bufferEngine } = require("../internal/zlib/engines.js");
 const { ZlibStream } = require("../internal/zlib/stream.js");
 const { Buffer } = require("./buffer.js");
 
@@ -23,8 +24,6 @@ const KINDS = [
   { name: "BrotliDecompress", format: "brotli", compresses: false },
 ];
 
-const ROOM_BYTES = 96 << 10;
-
 /**
  * Checks the arguments, and returns the work of coding the whole input.
  * @param {Kind} kind
@@ -32,7 +31,7 @@ const ROOM_BYTES = 96 << 10;
  * @param {Record<string, any>} [options]
  */
 function prepare(kind, data, options) {
-  const [input, coder] = [toBytes(data, "buffer"), new Coder(kind, options)];
+  const [input, coder] = [toBytes(data, "buffer"), new Coder(kind, bufferEngine, options)];
   return () => {
     const pieces = [];
     let length = 0;

@@ -1,10 +1,8 @@
 // One run of compression or decompression, in steps of bounded size. Every form of `node:zlib` is built on it.
 
-const { close, op } = require("cellkeep:ops");
 const { toBytes, toOutput } = require("../crypto/common.js");
 const { checkInteger, codedError, invalidValue } = require("../errors.js");
-
-const [open, step] = [op("zlib.open"), op("zlib.step")];
+const { ROOM_BYTES } = require("./engines.js");
 
 /** The most input that one step takes. */
 const PIECE_BYTES = 64 << 10;
@@ -25,16 +23,18 @@ class Coder {
   bytesRead = 0;
   /** Whether the compressed data is complete. */
   hasEnded = false;
-  /** @type {number | undefined} Open only while there is unfinished data, so an idle stream outlives its guest. */
-  #handle;
+  /** @type {import("./engines.js").Engine | undefined} There is one only while there is unfinished data. */
+  #engine;
+  #makeEngine;
   #name;
   #settings;
 
   /**
    * @param {Kind} kind
+   * @param {typeof import("./engines.js").streamEngine} makeEngine
    * @param {Record<string, any>} [options]
    */
-  constructor({ name, format, compresses }, options) {
+  constructor({ name, format, compresses }, makeEngine, options) {
     /** @type {(name: string, least: number, most: number, standard: number) => number} */
     const integer = (name, least, most, standard) => {
       const value = options?.[name] ?? standard;
@@ -46,6 +46,7 @@ class Coder {
     integer("strategy", 0, 4, 0);
     if (format === "brotli" && options?.dictionary)
       throw invalidValue("options.dictionary", options.dictionary, "is not supported");
+    this.#makeEngine = makeEngine;
     this.#name = name;
     this.#settings = {
       format,
@@ -68,42 +69,37 @@ class Coder {
   }
 
   /**
-   * Feeds it input, and yields the output in pieces of at most `room` bytes, each made only when it is asked for.
+   * Feeds it input, and yields the output in pieces of at most `size` bytes. It works only a step ahead of its reader.
    * @param {Uint8Array} input
    * @param {string} flush
-   * @param {number} room
+   * @param {number} size
    * @returns {Generator<Uint8Array, void>}
    */
-  *run(input, flush, room) {
+  *run(input, flush, size) {
     const settings = this.#settings;
-    if (this.#handle === undefined && input.length === 0 && flush === "none") return;
+    if (!this.#engine && input.length === 0 && flush === "none") return;
     if (input.length > 0) settings.format ??= input[0] === GZIP_FIRST_BYTE ? "gzip" : "zlib";
     for (let at = 0; settings.format;) {
       // A gzip file may hold several members, and then zeros as padding.
       if (this.hasEnded && (settings.compresses || settings.format !== "gzip" || !input[at])) return;
       this.hasEnded = false;
-      this.#handle ??= open(`${this.#name} stream`, settings);
+      this.#engine ??= this.#makeEngine(settings, this.#name);
       const piece = input.subarray(at, at + PIECE_BYTES);
-      const [output, read, hasEnded] = step(
-        this.#handle,
-        piece,
-        room,
-        at + piece.length < input.length ? "none" : flush,
-      );
+      const [output, read, hasEnded] = this.#engine.step(piece, at + piece.length < input.length ? "none" : flush);
       at += read;
       this.bytesRead += read;
       if (hasEnded) this.close();
       this.hasEnded = hasEnded;
-      if (output.length > 0) yield toOutput(output);
-      if (at === input.length && output.length < room) break;
+      for (let from = 0; from < output.length; from += size) yield toOutput(output.subarray(from, from + size));
+      if (at === input.length && output.length < ROOM_BYTES) break;
     }
     if (flush === "finish" && !this.hasEnded)
       throw codedError(Error, "Z_BUF_ERROR", "unexpected end of file", { errno: -5 });
   }
 
   close() {
-    if (this.#handle !== undefined) close(this.#handle);
-    this.#handle = undefined;
+    this.#engine?.close?.();
+    this.#engine = undefined;
   }
 }
 

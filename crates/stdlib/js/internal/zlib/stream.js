@@ -3,6 +3,7 @@
 const { Transform } = /** @type {any} */ (require("../../node/stream.js"));
 const { unavailable } = require("../crypto/common.js");
 const { Coder } = require("./coder.js");
+const { streamEngine } = require("./engines.js");
 
 /** @type {WeakMap<object, string>} Empty chunks that stand for a flush, so that it keeps its place among the writes. */
 const flushMarkers = new WeakMap();
@@ -21,7 +22,7 @@ class ZlibStream extends Transform {
   constructor(kind, options) {
     // zlib's `flush` is a number, and a stream's a function.
     super({ ...options, flush: undefined, encoding: undefined, objectMode: false });
-    this.#coder = new Coder(kind, options);
+    this.#coder = new Coder(kind, streamEngine, options);
   }
 
   get bytesWritten() {

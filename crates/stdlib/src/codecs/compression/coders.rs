@@ -1,47 +1,13 @@
-//! Deflate and Brotli. Their state cannot be serialised, so a coder is a handle.
-//!
-//! Each step gives a bounded piece of output. So whatever a bomb expands to piles up in the heap,
-//! where the memory limit sees it, and never here.
+//! The libraries' own coders, behind one trait. Their state cannot be serialised.
 
 use brotli::enc::StandardAlloc;
 use brotli::enc::encode::{BrotliEncoderOperation, BrotliEncoderParameter, BrotliEncoderStateStruct};
 use brotli::{BrotliDecompressStream, BrotliResult, BrotliState};
-use cellkeep_guest::{Access, HandleId, OpError, OpResult, OpTable, OpValue};
+use cellkeep_guest::{OpError, OpResult};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
-use parking_lot::Mutex;
-use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Raw,
-    Zlib,
-    Gzip,
-    Brotli,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Flush {
-    None,
-    Partial,
-    Sync,
-    Full,
-    Finish,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Settings {
-    format: Format,
-    compresses: bool,
-    level: u32,
-    window_bits: u8,
-    dictionary: Option<ByteBuf>,
-    /// Brotli's encoder parameters, by their numbers.
-    parameters: Vec<(usize, u32)>,
-}
+use super::{Coder, Flush, Format, Progress, Settings, bad_data, failure, supply_dictionary};
 
 const BROTLI_PARAMETERS: [BrotliEncoderParameter; 7] = [
     BrotliEncoderParameter::BROTLI_PARAM_MODE,
@@ -52,21 +18,6 @@ const BROTLI_PARAMETERS: [BrotliEncoderParameter; 7] = [
     BrotliEncoderParameter::BROTLI_PARAM_SIZE_HINT,
     BrotliEncoderParameter::BROTLI_PARAM_LARGE_WINDOW,
 ];
-
-#[derive(Debug, Default)]
-struct Progress {
-    read: usize,
-    written: usize,
-    has_ended: bool,
-}
-
-trait Coder: Send {
-    fn step(&mut self, input: &[u8], output: &mut [u8], flush: Flush) -> OpResult<Progress>;
-}
-
-fn failure(message: impl std::fmt::Display, code: impl Into<OpValue>, errno: i32) -> OpError {
-    OpError::new(message).with("errno", errno).with("code", code)
-}
 
 fn misuse(message: impl std::fmt::Display) -> OpError {
     failure(message, "Z_STREAM_ERROR", -2)
@@ -103,11 +54,10 @@ impl Coder for Inflater {
         let has_ended = match stream.decompress(input, output, FlushDecompress::None) {
             Ok(status) => status == Status::StreamEnd,
             Err(error) if error.needs_dictionary().is_some() => {
-                let dictionary = dictionary.as_ref().ok_or_else(|| failure("Missing dictionary", "Z_NEED_DICT", 2))?;
-                stream.set_dictionary(dictionary).map_err(|_| failure("Bad dictionary", "Z_NEED_DICT", 2))?;
+                supply_dictionary(dictionary.as_ref(), |dictionary| stream.set_dictionary(dictionary))?;
                 false
             }
-            Err(error) => return Err(failure(error.message().unwrap_or("invalid data"), "Z_DATA_ERROR", -3)),
+            Err(error) => return Err(bad_data(error.message())),
         };
         Ok(Progress {
             read: (stream.total_in() - read) as usize,
@@ -156,10 +106,21 @@ impl Coder for BrotliState<StandardAlloc, StandardAlloc, StandardAlloc> {
     }
 }
 
-fn coder(settings: Settings) -> OpResult<Box<dyn Coder>> {
-    let Settings { format, compresses, level, window_bits, dictionary, parameters } = settings;
-    // flate2 panics outside these ranges.
-    let (level, window_bits) = (Compression::new(level.min(9)), window_bits.clamp(9, 15));
+pub(super) fn brotli_encoder(parameters: &[(usize, u32)]) -> OpResult<BrotliEncoderStateStruct<StandardAlloc>> {
+    let mut stream = BrotliEncoderStateStruct::new(StandardAlloc::default());
+    for &(number, value) in parameters {
+        if !BROTLI_PARAMETERS.get(number).is_some_and(|&parameter| stream.set_parameter(parameter, value)) {
+            let message = format!("the Brotli parameter {number} cannot be set to {value}");
+            return Err(OpError::new(message).with("code", "ERR_ZLIB_INITIALIZATION_FAILED"));
+        }
+    }
+    Ok(stream)
+}
+
+pub(super) fn coder(settings: Settings) -> OpResult<Box<dyn Coder>> {
+    let window_bits = settings.window_bits();
+    let Settings { format, compresses, level, dictionary, parameters, .. } = settings;
+    let level = Compression::new(level.min(9));
     let allocator = StandardAlloc::default;
     Ok(match (format, compresses) {
         (Format::Gzip, true) => Box::new(Compress::new_gzip(level, window_bits)),
@@ -177,35 +138,8 @@ fn coder(settings: Settings) -> OpResult<Box<dyn Coder>> {
             }
             Box::new(Inflater { stream, dictionary })
         }
-        (Format::Brotli, true) => {
-            let mut stream = BrotliEncoderStateStruct::new(allocator());
-            for (number, value) in parameters {
-                if !BROTLI_PARAMETERS.get(number).is_some_and(|&parameter| stream.set_parameter(parameter, value)) {
-                    let message = format!("the Brotli parameter {number} cannot be set to {value}");
-                    return Err(OpError::new(message).with("code", "ERR_ZLIB_INITIALIZATION_FAILED"));
-                }
-            }
-            Box::new(stream)
-        }
+        (Format::Brotli, true) => Box::new(brotli_encoder(&parameters)?),
         // Only the standard window, of 16 MiB at most: a large one is 1 GiB that the memory limit would not see.
         (Format::Brotli, false) => Box::new(BrotliState::new_strict(allocator(), allocator(), allocator())),
     })
-}
-
-pub(super) fn register(table: &mut OpTable) {
-    table.call("zlib.open", Access::Pure, |context, (description, settings): (String, Settings)| {
-        Ok(context.open(description, Mutex::new(coder(settings)?)))
-    });
-    table.call("zlib.step", Access::Pure, |context, (id, input, room, flush): (HandleId, ByteBuf, usize, Flush)| {
-        let mut output = vec![0; room];
-        let coder = context.resource::<Mutex<Box<dyn Coder>>>(id)?;
-        let Progress { read, written, has_ended } = coder.lock().step(&input, &mut output, flush)?;
-        output.truncate(written);
-        Ok(OpValue::List(vec![output.into(), read.into(), has_ended.into()]))
-    });
-    table.call("zlib.crc32", Access::Pure, |_, (data, sum): (ByteBuf, u32)| {
-        let mut hasher = crc32fast::Hasher::new_with_initial(sum);
-        hasher.update(&data);
-        Ok(hasher.finalize())
-    });
 }
