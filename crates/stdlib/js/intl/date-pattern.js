@@ -64,22 +64,37 @@ function fit(text, letters, width) {
   );
 }
 
-/** @type {(locale: string, options: Resolved) => string} */
-function dateTemplate(locale, { dateStyle, era, year, month, day, weekday }) {
-  if (dateStyle === "full") return template(locale, { date: "yMdE", length: "long" });
+/**
+ * The nearest of ICU4X's sets of fields, if the options show a date.
+ * @type {(locale: string, options: Resolved) => { date: string, length: string, year?: string } | undefined}
+ */
+function dateFields(locale, { dateStyle, era, year, month, day, weekday }) {
+  if (dateStyle === "full") return { date: "yMdE", length: "long" };
   // Canada's short date is the idiom for an ISO date, but ICU4X would drop its century and its padding.
-  if (dateStyle)
-    return template(locale, { date: "yMd", length: dateStyle, year: locale.startsWith("en-CA") ? "y" : undefined });
+  if (dateStyle) return { date: "yMd", length: dateStyle, year: locale.startsWith("en-CA") ? "y" : undefined };
   const date = [(year ?? era) && "y", month && "M", day && "d", weekday && "E"].join("");
-  if (!date) return "";
+  if (!date) return undefined;
   if (!FIELD_SETS.includes(date)) throw unsupported("that set of date fields: format them one at a time");
-  const of = (/** @type {string} */ length) => template(locale, { date, length, year: era ? "Gy" : year && "y" });
-  let text = of(month === "long" ? "long" : LETTERS[month] > 2 ? "medium" : "short");
+  const hasName = LETTERS[month] > 2;
+  const fields = {
+    date,
+    length: month === "long" ? "long" : hasName ? "medium" : "short",
+    year: era ? "Gy" : year && "y",
+  };
   // Some locales write a medium date in numbers.
-  if (LETTERS[month] > 2 && !/\{[ML]{3}/.test(text)) text = of("long");
+  return hasName && !/\{[ML]{3}/.test(template(locale, fields)) ? { ...fields, length: "long" } : fields;
+}
+
+/** @type {(locale: string, options: Resolved) => string} */
+function dateTemplate(locale, options) {
+  const { dateStyle, era, year, month, day, weekday } = options;
+  const fields = dateFields(locale, options);
+  if (!fields) return "";
+  let text = template(locale, fields);
+  if (dateStyle) return text;
   const padding = day && LETTERS[month] <= 2 && PADDINGS.find(({ locales }) => locales.test(locale));
   if (padding) text = text.replace(/\{d+\}/, padding.day).replace(/\{M+\}/, padding.month);
-  if (date.length === 1) text = text.replace(/\{([dML])\1\}/, "{$1}");
+  if (fields.date.length === 1) text = text.replace(/\{([dML])\1\}/, "{$1}");
   const widths = { G: era, y: year, ML: month, d: day, Ec: weekday };
   return Object.entries(widths).reduce((text, [letters, width]) => fit(text, letters, width), text);
 }
@@ -126,11 +141,12 @@ function glue(locale, length, date) {
 }
 
 /**
- * @param {string} locale With the hour cycle as a keyword.
+ * @param {string} locale With the calendar and the hour cycle as keywords.
  * @param {Resolved} options
+ * @param {string} [time] What stands in the place of the time.
  */
-function patternFor(locale, options) {
-  const [date, time] = [dateTemplate(locale, options), timeTemplate(locale, options)];
+function patternFor(locale, options, time = timeTemplate(locale, options)) {
+  const date = dateTemplate(locale, options);
   if (!date || !time) return toPattern(date || time);
   const { dateStyle, month, weekday } = options;
   const style = dateStyle ?? (month === "long" ? (weekday ? "full" : "long") : month === "short" ? "medium" : "short");
@@ -155,4 +171,7 @@ function patternFor(locale, options) {
 /** @type {(locale: string) => string} */
 const defaultHourCycle = (locale) => (/\{[hK]/.test(template(locale, { time: "jm" })) ? "h12" : "h23");
 
-module.exports = { ZONES, defaultHourCycle, patternFor };
+/** @type {(locale: string, options: Resolved) => string} */
+const timePatternFor = (locale, options) => toPattern(timeTemplate(locale, options));
+
+module.exports = { ZONES, dateFields, defaultHourCycle, patternFor, timePatternFor };

@@ -9,6 +9,7 @@ const [formatDate, defaultZone] = [op("intl.formatDate"), op("intl.defaultZone")
 
 const NUMBERS = ["numeric", "2-digit"];
 const STYLES = ["full", "long", "medium", "short"];
+const CALENDARS = ["gregory", "buddhist", "persian"];
 const DATE = { year: "numeric", month: "numeric", day: "numeric" };
 const TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
 const DATE_FIELDS = ["weekday", ...Object.keys(DATE)];
@@ -33,6 +34,7 @@ function resolveZone(name) {
 
 /** @type {(options: InstanceType<typeof Options>, purpose: Purpose) => Record<string, unknown>} */
 function readFields(options, { fields, defaults, refuses }) {
+  // ICU4X's data lacks words such as "in the morning", and it would write AM.
   if (options.raw("dayPeriod") !== undefined) throw unsupported("the option dayPeriod");
   const asked = {
     weekday: options.optional("weekday", WIDTHS),
@@ -40,7 +42,6 @@ function readFields(options, { fields, defaults, refuses }) {
     year: options.optional("year", NUMBERS),
     month: options.optional("month", [...NUMBERS, ...WIDTHS]),
     day: options.optional("day", NUMBERS),
-
     hour: options.optional("hour", NUMBERS),
     minute: options.optional("minute", NUMBERS),
     second: options.optional("second", NUMBERS),
@@ -58,7 +59,7 @@ function readFields(options, { fields, defaults, refuses }) {
   return styles;
 }
 
-/** @type {(locales: unknown, given: unknown, purpose: Purpose) => { resolved: object, spec: string }} */
+/** @type {(locales: unknown, given: unknown, purpose: Purpose) => { resolved: object, tag: string, spec: string }} */
 function resolve(locales, given, purpose) {
   const options = new Options("DateTimeFormat", given);
   const hour12 = options.flag("hour12");
@@ -70,8 +71,8 @@ function resolve(locales, given, purpose) {
   });
   const fields = readFields(options, purpose);
   const calendar = locale.settings.ca ?? defaultCalendar(locale.base);
-  if (calendar !== "gregory" && (fields.dateStyle || DATE_FIELDS.some((name) => fields[name]))) {
-    throw unsupported(`the ${calendar} calendar: pass { calendar: "gregory" }`);
+  if (!CALENDARS.includes(calendar) && (fields.dateStyle || DATE_FIELDS.some((name) => fields[name]))) {
+    throw unsupported(`the ${calendar} calendar: it has ${CALENDARS.join(", ")}`);
   }
   const hourCycle = fields.hour || fields.timeStyle ? (locale.settings.hc ?? defaultHourCycle(locale.base)) : undefined;
   if (hourCycle === "h24") throw unsupported('the hour cycle h24: use "h23"');
@@ -84,9 +85,10 @@ function resolve(locales, given, purpose) {
     hour12: hourCycle && hourCycle !== "h23",
     ...fields,
   });
-  const tag = join(locale.base, { hc: hourCycle, nu: locale.settings.nu });
+  const tag = join(locale.base, { ca: calendar, hc: hourCycle, nu: locale.settings.nu });
   return {
     resolved,
+    tag,
     spec: JSON.stringify({ locale: tag, pattern: patternFor(tag, resolved), zone: resolved.timeZone }),
   };
 }
@@ -106,6 +108,7 @@ const format = (spec, time) => formatDate(spec, time, false).replaceAll("\u202f"
 
 class DateTimeFormat {
   #resolved;
+  #tag;
   #spec;
   /** @type {((date?: unknown) => string) | undefined} */
   #format;
@@ -115,8 +118,9 @@ class DateTimeFormat {
    * @param {unknown} [options]
    */
   constructor(locales, options) {
-    const { resolved, spec } = resolve(locales, options, { fields: ALL_FIELDS, defaults: DATE });
+    const { resolved, tag, spec } = resolve(locales, options, { fields: ALL_FIELDS, defaults: DATE });
     this.#resolved = resolved;
+    this.#tag = tag;
     this.#spec = spec;
   }
 
@@ -129,12 +133,17 @@ class DateTimeFormat {
     return formatDate(this.#spec, timeOf(date), true);
   }
 
-  formatRange() {
-    throw unsupported("formatRange: format each end");
+  /** @type {(start: unknown, end: unknown) => string} */
+  formatRange(start, end) {
+    const parts = this.formatRangeToParts(start, end);
+    const text = parts.map(({ value }) => value).join("");
+    return parts.every(({ source }) => source === "shared") ? this.format(start) : text;
   }
 
-  formatRangeToParts() {
-    return this.formatRange();
+  /** @type {(start: unknown, end: unknown) => { value: string, source: string }[]} */
+  formatRangeToParts(start, end) {
+    if (start === undefined || end === undefined) throw new TypeError("A range needs a start and an end");
+    return require("./date-range.js").formatRangeToParts(this.#tag, this.#resolved, [timeOf(start), timeOf(end)]);
   }
 
   resolvedOptions() {

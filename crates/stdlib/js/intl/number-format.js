@@ -94,7 +94,7 @@ class NumberFormat {
   }
 
   formatRange() {
-    throw unsupported("formatRange: format each end");
+    throw unsupported("formatRange of numbers: format each end");
   }
 
   formatRangeToParts() {

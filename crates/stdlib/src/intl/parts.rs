@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cellkeep_guest::{OpValue, record};
+use icu::datetime::parts;
 use writeable::{Part, PartsWrite, Writeable};
 
 pub(super) const LITERAL: &str = "literal";
@@ -76,6 +77,9 @@ impl PartsWrite for Parts {
     type SubPartsWrite = Self;
 
     fn with_part(&mut self, part: Part, mut write: impl FnMut(&mut Self) -> fmt::Result) -> fmt::Result {
+        if matches!(part, parts::RANGE_START | parts::RANGE_END) {
+            return write(self);
+        }
         self.open.push(part);
         let outcome = write(self);
         self.open.pop();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cellkeep_guest::{Access, OpResult, OpTable, OpValue};
-use icu::calendar::Gregorian;
+use icu::calendar::AsCalendar;
 use icu::time::zone::iana::IanaParserExtended;
 use icu::time::zone::models::AtTime;
 use icu::time::zone::{UtcOffset, ZoneNameTimestamp};
@@ -13,7 +13,7 @@ use jiff::tz::{Offset, TimeZone};
 
 use super::range_error;
 
-pub(super) type Moment = ZonedDateTime<Gregorian, TimeZoneInfo<AtTime>>;
+pub(super) type Moment<C> = ZonedDateTime<C, TimeZoneInfo<AtTime>>;
 
 /// The calendar repeats itself after 400 years, weekdays included.
 const CYCLE_SECONDS: i64 = 146_097 * 86_400;
@@ -34,7 +34,7 @@ impl Zone {
         Some(Self { rules, id: icu::time::TimeZone::from_iana_id(name) })
     }
 
-    pub(super) fn at(&self, epoch_ms: i64) -> OpResult<Moment> {
+    pub(super) fn at<C: AsCalendar>(&self, epoch_ms: i64, calendar: C) -> OpResult<Moment<C>> {
         let seconds = epoch_ms.div_euclid(1000);
         // `Date` reaches further than jiff's years, which end at 9999.
         let fallback = if seconds < 0 { -CYCLE_SECONDS } else { 2 * CYCLE_SECONDS + seconds % CYCLE_SECONDS };
@@ -44,7 +44,7 @@ impl Zone {
         let local = ZonedDateTime::from_epoch_milliseconds_and_utc_offset(epoch_ms, offset);
         let zone =
             self.id.with_offset(Some(offset)).with_zone_name_timestamp(ZoneNameTimestamp::from_epoch_seconds(seconds));
-        Ok(ZonedDateTime { date: local.date.to_calendar(Gregorian), time: local.time, zone })
+        Ok(ZonedDateTime { date: local.date.to_calendar(calendar), time: local.time, zone })
     }
 }
 
