@@ -1,7 +1,7 @@
-// `node:crypto`, without public-key operations.
+// `node:crypto`.
 
 const { op } = require("cellkeep:ops");
-const { isBinary, toBytes, unavailable } = require("../internal/crypto/common.js");
+const { RSA_CONSTANTS, isBinary, toBytes, unavailable } = require("../internal/crypto/common.js");
 const { Hash, Hmac, createHash, createHmac, getHashes, hash } = require("../internal/crypto/hash.js");
 const { KeyObject, createSecretKey, generateKey, generateKeySync } = require("../internal/crypto/keys.js");
 const { crypto: webcrypto } = require("../internal/crypto/web.js");
@@ -25,13 +25,12 @@ module.exports = {
   Hash,
   Hmac,
   KeyObject,
-  constants: Object.freeze({}),
+  constants: RSA_CONSTANTS,
   createHash,
   createHmac,
   createSecretKey,
   generateKey,
   generateKeySync,
-  getCurves: () => [],
   getFips: () => 0,
   getHashes,
   hash,
@@ -40,13 +39,14 @@ module.exports = {
   webcrypto,
   ...require("../internal/crypto/cipher.js"),
   ...require("../internal/crypto/derive.js"),
+  ...require("../internal/crypto/exchange.js"),
+  ...require("../internal/crypto/key-pairs.js").api,
   ...require("../internal/crypto/random.js"),
+  ...require("../internal/crypto/signatures.js"),
   ...unavailable(
     "crypto",
-    "Certificate DiffieHellman DiffieHellmanGroup ECDH Sign Verify X509Certificate checkPrime checkPrimeSync " +
-      "createDiffieHellman createDiffieHellmanGroup createECDH createPrivateKey createPublicKey createSign " +
-      "createVerify diffieHellman generateKeyPair generateKeyPairSync generatePrime generatePrimeSync " +
-      "getDiffieHellman privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify",
-    "it has no public-key operations. Run openssl with sh, or import npm:@noble/curves or npm:node-forge",
+    "Certificate DiffieHellman DiffieHellmanGroup X509Certificate checkPrime checkPrimeSync createDiffieHellman " +
+      "createDiffieHellmanGroup generatePrime generatePrimeSync getDiffieHellman privateEncrypt publicDecrypt",
+    "run openssl with sh, or import npm:node-forge",
   ),
 };

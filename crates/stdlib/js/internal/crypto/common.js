@@ -4,6 +4,19 @@ const { Buffer } = require("../../node/buffer.js");
 const { checkType, codedError, invalidType } = require("../errors.js");
 const { className } = require("cellkeep:native");
 
+const UNAVAILABLE = "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM";
+
+const RSA_CONSTANTS = Object.freeze({
+  RSA_PKCS1_PADDING: 1,
+  RSA_NO_PADDING: 3,
+  RSA_PKCS1_OAEP_PADDING: 4,
+  RSA_X931_PADDING: 5,
+  RSA_PKCS1_PSS_PADDING: 6,
+  RSA_PSS_SALTLEN_DIGEST: -1,
+  RSA_PSS_SALTLEN_MAX_SIGN: -2,
+  RSA_PSS_SALTLEN_AUTO: -2,
+});
+
 /** @param {unknown} value */
 const isBinary = (value) =>
   ArrayBuffer.isView(value) || className(value) === "ArrayBuffer" || className(value) === "SharedArrayBuffer";
@@ -60,9 +73,12 @@ function unavailable(module, names, advice) {
   const fail = (/** @type {string} */ name) =>
     function () {
       const message = `${module}.${name} is not available in cellkeep: ${advice}`;
-      throw codedError(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", message);
+      throw codedError(Error, UNAVAILABLE, message);
     };
   return Object.fromEntries(names.split(" ").map((name) => [name, fail(name)]));
 }
 
-module.exports = { answerLater, isBinary, toBytes, toOutput, unavailable };
+/** @param {string} what */
+const unsupported = (what) => codedError(Error, UNAVAILABLE, `cellkeep does not support ${what}`);
+
+module.exports = { RSA_CONSTANTS, answerLater, isBinary, toBytes, toOutput, unavailable, unsupported };

@@ -1,4 +1,4 @@
-// Secret keys: Node's `KeyObject` and the Web's `CryptoKey`. Their bytes are private, so printing one shows none.
+// Node's `KeyObject` and the Web's `CryptoKey`. Their bytes are private, so printing one shows none.
 
 const { op } = require("cellkeep:ops");
 const { checkInteger, codedError, invalidType, invalidValue } = require("../errors.js");
@@ -6,19 +6,41 @@ const { answerLater, toBytes, toOutput } = require("./common.js");
 
 const [random, equal] = [op("crypto.random"), op("crypto.equal")];
 
-/** @type {WeakMap<object, Uint8Array>} */
-const secrets = new WeakMap();
+/**
+ * @typedef {object} Pair A public key, with or without its private half. See `Key` in `src/codecs/keys/mod.rs`.
+ * @property {string | null} curve
+ * @property {Uint8Array} public
+ * @property {Uint8Array | null} [private]
+ */
+/** @typedef {Uint8Array | Pair} Material */
+
+/** @type {WeakMap<object, Material>} */
+const materials = new WeakMap();
+
+/** @param {any} key */
+const materialOf = (key) => materials.get(key);
+
+/** @type {<Key extends object>(key: Key, material: Material) => Key} */
+const withMaterial = (key, material) => (materials.set(key, material), key);
+
+/** @param {Material} [material] */
+const typeOf = (material) => (material instanceof Uint8Array ? "secret" : material?.private ? "private" : "public");
+
+/** @type {(key: { type: string }, expected: string) => Error} */
+const wrongKeyType = ({ type }, expected) =>
+  codedError(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", `Invalid key object type ${type}, expected ${expected}.`);
 
 /**
- * The bytes of a key, in any form that Node takes one.
+ * The bytes of a secret key, in any form that Node takes one.
  * @param {any} key
  * @param {string} name
  * @param {string} [encoding]
  */
-const secretBytes = (key, name, encoding) => secrets.get(key) ?? toBytes(key, name, encoding);
-
-/** @type {<Key extends object>(key: Key, bytes: Uint8Array) => Key} */
-const withSecret = (key, bytes) => (secrets.set(key, new Uint8Array(bytes)), key);
+function secretBytes(key, name, encoding) {
+  const material = materialOf(key) ?? toBytes(key, name, encoding);
+  if (material instanceof Uint8Array) return material;
+  throw wrongKeyType(key, "secret");
+}
 
 class CryptoKey {
   constructor() {
@@ -30,26 +52,39 @@ class CryptoKey {
   }
 }
 
-/** @type {(bytes: Uint8Array, algorithm: object, extractable: boolean, usages: string[]) => CryptoKey} */
-const makeCryptoKey = (bytes, algorithm, extractable, usages) =>
-  withSecret(
-    Object.freeze(
-      Object.assign(Object.create(CryptoKey.prototype), { type: "secret", extractable, algorithm, usages }),
-    ),
-    bytes,
-  );
+/** @type {(material: Material, algorithm: object, extractable: unknown, usages: string[]) => CryptoKey} */
+function makeCryptoKey(material, algorithm, extractable, usages) {
+  const fields = { type: typeOf(material), extractable: Boolean(extractable), algorithm, usages };
+  return withMaterial(Object.freeze(Object.assign(Object.create(CryptoKey.prototype), fields)), material);
+}
 
 class KeyObject {
   /** @param {unknown} key */
   static from(key) {
     if (!(key instanceof CryptoKey)) throw invalidType("key", "an instance of CryptoKey", key);
-    return createSecretKey(key);
+    const material = /** @type {Material} */ (materialOf(key));
+    return material instanceof Uint8Array ? createSecretKey(key) : require("./key-pairs.js").toKeyObject(material);
   }
 
   get type() {
-    return "secret";
+    return typeOf(materialOf(this));
   }
 
+  /** @param {unknown} other */
+  equals(other) {
+    if (!(other instanceof KeyObject)) throw invalidType("otherKeyObject", "an instance of KeyObject", other);
+    const [ours, theirs] = /** @type {any[]} */ ([materialOf(this), materialOf(other)]);
+    return (
+      this.type === other.type && ours.curve === theirs.curve && equal(ours.public ?? ours, theirs.public ?? theirs)
+    );
+  }
+
+  get [Symbol.toStringTag]() {
+    return "KeyObject";
+  }
+}
+
+class SecretKeyObject extends KeyObject {
   get symmetricKeySize() {
     return secretBytes(this, "key").length;
   }
@@ -61,22 +96,11 @@ class KeyObject {
     if (format === "buffer") return toOutput(bytes);
     throw invalidValue("options.format", format, "must be one of: undefined, 'buffer', 'jwk'");
   }
-
-  /** @param {unknown} other */
-  equals(other) {
-    if (!(other instanceof KeyObject)) throw invalidType("otherKeyObject", "an instance of KeyObject", other);
-    return equal(secrets.get(this), secrets.get(other));
-  }
-
-  get [Symbol.toStringTag]() {
-    return "KeyObject";
-  }
 }
 
-class SecretKeyObject extends KeyObject {}
-
 /** @type {(key: unknown, encoding?: string) => KeyObject} */
-const createSecretKey = (key, encoding) => withSecret(new SecretKeyObject(), secretBytes(key, "key", encoding));
+const createSecretKey = (key, encoding) =>
+  withMaterial(new SecretKeyObject(), new Uint8Array(secretBytes(key, "key", encoding)));
 
 /**
  * @param {string} type
@@ -98,4 +122,15 @@ function generateKey(type, options, callback) {
   answerLater(callback, () => key);
 }
 
-module.exports = { CryptoKey, KeyObject, createSecretKey, generateKey, generateKeySync, makeCryptoKey, secretBytes };
+module.exports = {
+  CryptoKey,
+  KeyObject,
+  createSecretKey,
+  generateKey,
+  generateKeySync,
+  makeCryptoKey,
+  materialOf,
+  secretBytes,
+  withMaterial,
+  wrongKeyType,
+};

@@ -1,85 +1,61 @@
-// `crypto.subtle`: digests, HMAC, AES-GCM, AES-CBC, PBKDF2 and HKDF.
+// `crypto.subtle`: digests and the algorithms with secret keys. The others load when they are first used.
 
 const { op } = require("cellkeep:ops");
-const { invalidType } = require("../errors.js");
-const { isBinary, toBytes, toOutput } = require("./common.js");
+const { toBytes, toOutput } = require("./common.js");
 const { Digest, findAlgorithm } = require("./digest.js");
-const { CryptoKey, makeCryptoKey, secretBytes } = require("./keys.js");
+const { makeCryptoKey, secretBytes } = require("./keys.js");
+const { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, useKey } = require("./subtle-common.js");
 
-const HASHES = ["SHA-1", "SHA-256", "SHA-384", "SHA-512"];
 const CIPHERS = ["AES-GCM", "AES-CBC"];
 const DERIVERS = ["PBKDF2", "HKDF"];
 const KEYED = ["HMAC", ...CIPHERS, ...DERIVERS];
+const PAIRED = Object.keys(PAIR_USAGES);
+const SIGNERS = ["HMAC", ...PAIRED.filter((name) => PAIR_USAGES[name].private.includes("sign"))];
 
-/** @type {(name: string, message: string) => Error} */
-const failure = (name, message) => new /** @type {any} */ (globalThis).DOMException(message, name);
-
-/** @type {(data: unknown, name: string) => Uint8Array} */
-function binary(data, name) {
-  if (!isBinary(data)) throw invalidType(name, "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
-  return toBytes(data, name);
-}
-
-/**
- * An algorithm's parameters, with its name as the standard spells it.
- * @param {any} algorithm
- * @param {string[]} names
- */
-function normalize(algorithm, names) {
-  const given = typeof algorithm === "object" ? algorithm?.name : algorithm;
-  const name = String(given).toUpperCase();
-  if (names.includes(name)) return { ...(typeof algorithm === "object" && algorithm), name };
-  throw failure("NotSupportedError", `Unrecognized algorithm name: ${given}. Here, cellkeep has ${names.join(", ")}`);
-}
+const pairs = () => require("./subtle-pairs.js");
 
 /** @param {unknown} algorithm */
 const hashOf = (algorithm) =>
   /** @type {{ name: string, blockBytes: number }} */ (findAlgorithm(normalize(algorithm, HASHES).name));
 
-/** @type {(key: any, name: string, usage: string) => Uint8Array} */
-function useKey(key, name, usage) {
-  if (!(key instanceof CryptoKey)) throw invalidType("key", "an instance of CryptoKey", key);
-  const { algorithm, usages } = /** @type {any} */ (key);
-  if (algorithm.name !== name || !usages.includes(usage)) {
-    throw failure("InvalidAccessError", "The requested operation is not valid for the provided key");
-  }
-  return secretBytes(key, "key");
-}
+/** @type {(key: unknown, name: string, usage: string) => Uint8Array} */
+const useSecret = (key, name, usage) => secretBytes(useKey(key, name, usage), "key");
 
 /** @type {(bytes: Uint8Array, algorithm: any, extractable: boolean, usages: Iterable<string>) => object} */
 function makeKey(bytes, { name, hash }, extractable, usages) {
-  const [asked, length] = [[...new Set(usages)], bytes.length * 8];
+  const length = bytes.length * 8;
   const [allowed, algorithm, isValid] =
     name === "HMAC"
       ? [["sign", "verify"], { name, hash: { name: normalize(hash, HASHES).name }, length }, length > 0]
       : CIPHERS.includes(name)
         ? [["encrypt", "decrypt", "wrapKey", "unwrapKey"], { name, length }, [128, 192, 256].includes(length)]
         : [["deriveKey", "deriveBits"], { name }, true];
-  if (asked.length === 0 || asked.some((usage) => !allowed.includes(usage))) {
-    throw failure("SyntaxError", `The usages of an ${name} key must be among ${allowed.join(", ")}`);
-  }
+  const asked = checkUsages(name, usages, allowed);
   if (extractable && DERIVERS.includes(name)) throw failure("SyntaxError", `${name} keys are not extractable`);
   if (!isValid) throw failure("DataError", "Invalid key length");
-  return makeCryptoKey(bytes, algorithm, Boolean(extractable), asked);
+  return makeCryptoKey(new Uint8Array(bytes), algorithm, extractable, asked);
 }
 
 /** @param {any} algorithm */
-const keyBits = ({ name, length, hash }) => length ?? (name === "HMAC" ? hashOf(hash).blockBytes * 8 : 0);
+const keyBits = ({ name, length, hash }) => length ?? (name === "HMAC" ? hashOf(hash).blockBytes * 8 : undefined);
 
-/** @type {(algorithm: unknown, key: any, data: unknown, usage: string) => Uint8Array} */
-function authenticate(algorithm, key, data, usage) {
-  const secret = useKey(key, normalize(algorithm, ["HMAC"]).name, usage);
-  return Digest.hmac(hashOf(key.algorithm.hash).name, secret).update(binary(data, "data")).finish();
+/** @type {(key: any, data: Uint8Array, usage: string) => Uint8Array} */
+function authenticate(key, data, usage) {
+  const secret = useSecret(key, "HMAC", usage);
+  return Digest.hmac(hashOf(key.algorithm.hash).name, secret).update(data).finish();
 }
 
-/** @type {(algorithm: unknown, key: unknown, data: unknown, usage: "encrypt" | "decrypt") => ArrayBuffer} */
+/** @type {(algorithm: unknown, key: unknown, data: unknown, usage: string) => ArrayBuffer} */
 function crypt(algorithm, key, data, usage) {
   const { Buffer } = require("../../node/buffer.js");
   const { Cipheriv, Decipheriv } = require("./cipher.js");
-  const { name, iv, additionalData, tagLength = 128 } = normalize(algorithm, CIPHERS);
-  const [secret, input, ivBytes] = [useKey(key, name, usage), binary(data, "data"), binary(iv, "algorithm.iv")];
-  const [encrypts, hasTag, authTagLength] = [usage === "encrypt", name === "AES-GCM", tagLength / 8];
-  try {
+  const type = normalize(algorithm, [...CIPHERS, "RSA-OAEP"]);
+  const { name, iv, additionalData, tagLength = 128 } = type;
+  const [input, encrypts] = [binary(data, "data"), usage === "encrypt" || usage === "wrapKey"];
+  if (PAIRED.includes(name)) return pairs().crypt(type, useKey(key, name, usage), input, encrypts);
+  const [secret, ivBytes] = [useSecret(key, name, usage), binary(iv, "algorithm.iv")];
+  const [hasTag, authTagLength] = [name === "AES-GCM", tagLength / 8];
+  return failing("OperationError", () => {
     const cipherName = name.replace("-", `-${secret.length * 8}-`);
     const cipher = new (encrypts ? Cipheriv : Decipheriv)(cipherName, secret, ivBytes, { authTagLength });
     if (hasTag && additionalData) cipher.setAAD(binary(additionalData, "algorithm.additionalData"));
@@ -87,16 +63,16 @@ function crypt(algorithm, key, data, usage) {
     const pieces = [cipher.update(hasTag && !encrypts ? input.subarray(0, -authTagLength) : input), cipher.final()];
     if (hasTag && encrypts) pieces.push(cipher.getAuthTag());
     return new Uint8Array(Buffer.concat(pieces)).buffer;
-  } catch (error) {
-    throw failure("OperationError", /** @type {Error} */ (error).message);
-  }
+  });
 }
 
 /** @type {(algorithm: unknown, key: unknown, bits: number, usage: string) => Uint8Array} */
 function derive(algorithm, key, bits, usage) {
   const { pbkdf2Sync, hkdfSync } = /** @type {any} */ (require("./derive.js"));
-  const { name, hash, salt, info, iterations } = normalize(algorithm, DERIVERS);
-  const [secret, digest, saltBytes] = [useKey(key, name, usage), hashOf(hash).name, binary(salt, "algorithm.salt")];
+  const type = normalize(algorithm, [...DERIVERS, "ECDH", "X25519"]);
+  const { name, hash, salt, info, iterations } = type;
+  if (PAIRED.includes(name)) return pairs().derive(type, useKey(key, name, usage), bits);
+  const [secret, digest, saltBytes] = [useSecret(key, name, usage), hashOf(hash).name, binary(salt, "algorithm.salt")];
   if (typeof bits !== "number" || bits % 8 !== 0) throw failure("OperationError", "length must be a multiple of 8");
   return new Uint8Array(
     name === "PBKDF2"
@@ -107,7 +83,7 @@ function derive(algorithm, key, bits, usage) {
 
 /** @param {string} format */
 const unknownFormat = (format) =>
-  failure("NotSupportedError", `cellkeep has the key formats raw and jwk, and not ${format}`);
+  failure("NotSupportedError", `A secret key has the formats raw and jwk, and not ${format}`);
 
 class SubtleCrypto {
   /** @type {(algorithm: unknown, data: unknown) => Promise<ArrayBufferLike>} */
@@ -117,12 +93,15 @@ class SubtleCrypto {
 
   /** @type {(algorithm: unknown, key: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async sign(algorithm, key, data) {
-    return authenticate(algorithm, key, data, "sign").buffer;
+    const [type, bytes] = [normalize(algorithm, SIGNERS), binary(data, "data")];
+    return type.name === "HMAC" ? authenticate(key, bytes, "sign").buffer : pairs().sign(type, key, bytes);
   }
 
   /** @type {(algorithm: unknown, key: unknown, signature: unknown, data: unknown) => Promise<boolean>} */
   async verify(algorithm, key, signature, data) {
-    return op("crypto.equal")(authenticate(algorithm, key, data, "verify"), binary(signature, "signature"));
+    const [type, given, bytes] = [normalize(algorithm, SIGNERS), binary(signature, "signature"), binary(data, "data")];
+    if (type.name !== "HMAC") return pairs().verify(type, key, given, bytes);
+    return op("crypto.equal")(authenticate(key, bytes, "verify"), given);
   }
 
   /** @type {(algorithm: unknown, key: unknown, data: unknown) => Promise<ArrayBuffer>} */
@@ -148,24 +127,28 @@ class SubtleCrypto {
 
   /** @type {(algorithm: unknown, extractable: boolean, usages: string[]) => Promise<object>} */
   async generateKey(algorithm, extractable, usages) {
-    const type = normalize(algorithm, ["HMAC", ...CIPHERS]);
-    return makeKey(require("./random.js").randomBytes(keyBits(type) / 8), type, extractable, usages);
+    const type = normalize(algorithm, ["HMAC", ...CIPHERS, ...PAIRED]);
+    if (PAIRED.includes(type.name)) return pairs().generateKey(type, extractable, usages);
+    return makeKey(require("./random.js").randomBytes((keyBits(type) ?? 0) / 8), type, extractable, usages);
   }
 
   /** @type {(format: string, data: any, algorithm: unknown, extractable: boolean, usages: string[]) => Promise<object>} */
   async importKey(format, data, algorithm, extractable, usages) {
-    const type = normalize(algorithm, KEYED);
+    const type = normalize(algorithm, [...KEYED, ...PAIRED]);
+    if (format === "jwk" && data?.ext === false && extractable)
+      throw failure("DataError", "Invalid JWK: it is not extractable");
+    if (PAIRED.includes(type.name)) return pairs().importKey(format, data, type, extractable, usages);
     if (format === "raw") return makeKey(binary(data, "keyData"), type, extractable, usages);
     if (format !== "jwk") throw unknownFormat(format);
     if (data?.kty !== "oct" || typeof data.k !== "string")
       throw failure("DataError", "Invalid JWK: it is not a secret key");
-    if (data.ext === false && extractable) throw failure("DataError", "Invalid JWK: it is not extractable");
     return makeKey(toBytes(data.k, "k", "base64url"), type, extractable, usages);
   }
 
   /** @type {(format: string, key: any) => Promise<object>} */
   async exportKey(format, key) {
     if (!key?.extractable) throw failure("InvalidAccessError", "key is not extractable");
+    if (key.type !== "secret") return pairs().exportKey(format, key);
     const [bytes, { name, hash, length }] = [secretBytes(key, "key").slice(), key.algorithm];
     if (format === "raw") return bytes.buffer;
     if (format !== "jwk") throw unknownFormat(format);
@@ -173,12 +156,22 @@ class SubtleCrypto {
     return { key_ops: [...key.usages], ext: true, alg, kty: "oct", k: toOutput(bytes, "base64url") };
   }
 
-  async wrapKey() {
-    throw failure("NotSupportedError", "wrapKey is not available in cellkeep: use exportKey and encrypt");
+  /** @type {(format: string, key: unknown, wrappingKey: unknown, algorithm: unknown) => Promise<ArrayBuffer>} */
+  async wrapKey(format, key, wrappingKey, algorithm) {
+    const exported = await this.exportKey(format, key);
+    return crypt(
+      algorithm,
+      wrappingKey,
+      format === "jwk" ? toBytes(JSON.stringify(exported), "key") : exported,
+      "wrapKey",
+    );
   }
 
-  async unwrapKey() {
-    throw failure("NotSupportedError", "unwrapKey is not available in cellkeep: use decrypt and importKey");
+  /** @type {(format: string, data: unknown, key: unknown, algorithm: unknown, ...rest: [unknown, boolean, string[]]) => Promise<object>} */
+  async unwrapKey(format, data, key, algorithm, ...rest) {
+    const bytes = new Uint8Array(crypt(algorithm, key, data, "unwrapKey"));
+    const parse = () => JSON.parse(String(toOutput(bytes)));
+    return this.importKey(format, format === "jwk" ? failing("DataError", parse) : bytes, ...rest);
   }
 }
 
