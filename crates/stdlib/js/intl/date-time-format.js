@@ -93,6 +93,12 @@ function resolve(locales, given, purpose) {
   };
 }
 
+/** @param {Purpose} purpose */
+const resolver = (purpose) =>
+  remembering((locales, options) => resolve(locales, options, purpose), op("intl.zoneSetting"));
+
+const formatterFor = resolver({ fields: ALL_FIELDS, defaults: DATE });
+
 /** @param {unknown} [date] */
 function timeOf(date = Date.now()) {
   const time = new Date(Number(date)).getTime();
@@ -118,7 +124,7 @@ class DateTimeFormat {
    * @param {unknown} [options]
    */
   constructor(locales, options) {
-    const { resolved, tag, spec } = resolve(locales, options, { fields: ALL_FIELDS, defaults: DATE });
+    const { resolved, tag, spec } = formatterFor(locales, options);
     this.#resolved = resolved;
     this.#tag = tag;
     this.#spec = spec;
@@ -153,10 +159,10 @@ class DateTimeFormat {
 
 /** @type {(purpose: Purpose) => (date: Date, locales: unknown, options: unknown) => string} */
 function method(purpose) {
-  const specFor = remembering((locales, options) => resolve(locales, options, purpose).spec, op("intl.zoneSetting"));
+  const resolveFor = resolver(purpose);
   return (date, locales, options) => {
     const time = Date.prototype.getTime.call(date);
-    return Number.isNaN(time) ? "Invalid Date" : format(specFor(locales, options), time);
+    return Number.isNaN(time) ? "Invalid Date" : format(resolveFor(locales, options).spec, time);
   };
 }
 

@@ -8,7 +8,9 @@ const [canonical, isSupported, likely] = ["canonicalLocale", "supportsLocale", "
   op(`intl.${name}`),
 );
 
-const MOST_REMEMBERED = 32;
+const MOST_REMEMBERED = 512;
+/** Keys that no argument can be. */
+const [NOTHING, LIST, BUILT] = [Symbol(), Symbol(), Symbol()];
 
 /** Options that a tag can hold too, after `-u-`. */
 const KEYWORDS = {
@@ -145,27 +147,49 @@ const numberingSystemOf = ({ base, settings }) => settings.nu ?? op("intl.number
  * @returns {(locales: any, options?: any) => T}
  */
 function remembering(build, context) {
-  /** @type {Map<string, T>} */
-  const built = new Map();
-  /** @type {T | undefined} For no arguments, which is what a sort passes a million times. */
-  let usual;
+  /** @type {Map<unknown, any>} A tree with a level for each piece of the arguments, so that no key has to be made. */
+  let root = new Map();
+  let size = 0;
+  /** @type {T | undefined} What the latest call without options got. A sort makes that call a million times. */
+  let latest;
+  /** @type {unknown} */
+  let latestLocales = NOTHING;
+
+  function forget() {
+    [root, size, latestLocales] = [new Map(), 0, NOTHING];
+  }
   // The next cell may have another caller, with another default locale.
-  beforeEachCell.push(() => {
-    built.clear();
-    usual = undefined;
-  });
+  beforeEachCell.push(forget);
+
+  /** @type {(node: Map<unknown, any>, key: unknown) => Map<unknown, any>} */
+  const grow = (node, key) => (size++, node.set(key, new Map()).get(key));
+
   return (locales, options) => {
-    if (locales === undefined && options === undefined && !context) return (usual ??= build(locales, options));
-    if (built.size > MOST_REMEMBERED) built.clear();
-    // Only a plain object shows all of its options to `for…in`.
-    const isPlain = options === undefined || options?.constructor === Object;
-    if (!isPlain || (locales !== undefined && typeof locales !== "string")) return build(locales, options);
-    let key = locales === undefined ? "" : `=${locales}`;
-    if (context) key += context();
-    if (options) for (const name in options) key += `\0${name}\0${typeof options[name]}${options[name]}`;
-    let value = built.get(key);
-    if (value === undefined) built.set(key, (value = build(locales, options)));
-    return value;
+    if (locales === latestLocales && options === undefined) return /** @type {T} */ (latest);
+    if (size > MOST_REMEMBERED) forget();
+    let node = root;
+    if (context) {
+      const key = context();
+      node = node.get(key) ?? grow(node, key);
+    }
+    const isOne = locales === undefined || typeof locales === "string";
+    if (isOne) node = node.get(locales) ?? grow(node, locales);
+    else if (!Array.isArray(locales) || locales.some((tag) => typeof tag !== "string")) return build(locales, options);
+    else for (const tag of [LIST, ...locales, LIST]) node = node.get(tag) ?? grow(node, tag);
+    // Only a plain object shows all of its options to `for…in`, and only a primitive cannot change.
+    if (options !== undefined && options?.constructor !== Object) return build(locales, options);
+    for (const name in options) {
+      const value = options[name];
+      if (typeof value === "object") return build(locales, options);
+      node = node.get(name) ?? grow(node, name);
+      node = node.get(value) ?? grow(node, value);
+    }
+    const built = node.get(BUILT) ?? node.set(BUILT, build(locales, options)).get(BUILT);
+    if (isOne && options === undefined && !context) {
+      latest = built;
+      latestLocales = locales;
+    }
+    return built;
   };
 }
 

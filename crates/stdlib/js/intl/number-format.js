@@ -42,6 +42,38 @@ function readGrouping(options, isCompact) {
   return given === true ? "always" : given ? options.choice("useGrouping", ["auto", "always", "min2"]) : false;
 }
 
+/** @type {(locales: unknown, given: unknown) => { resolved: object, spec: string }} */
+function resolve(locales, given) {
+  const options = new Options("NumberFormat", given);
+  const locale = resolveLocale(locales, { numberingSystem: options.text("numberingSystem") });
+  const style = readStyle(options);
+  const notation = options.choice("notation", ["standard", "scientific", "engineering", "compact"]);
+  const isCompact = notation === "compact";
+  const fixed = style.currency ? op("intl.currencyDigits")(style.currency) : style.style === "percent" ? 0 : undefined;
+  const compactDisplay = options.choice("compactDisplay", ["short", "long"]);
+  const resolved = defined({
+    locale: locale.locale,
+    numberingSystem: numberingSystemOf(locale),
+    ...style,
+    ...options.digits(fixed, fixed, isCompact),
+    useGrouping: readGrouping(options, isCompact),
+    notation,
+    compactDisplay: isCompact ? compactDisplay : undefined,
+    signDisplay: options.choice("signDisplay", ["auto", "never", "always", "exceptZero", "negative"]),
+  });
+  const spec = JSON.stringify({
+    ...resolved,
+    locale: locale.fullTag,
+    useGrouping: resolved.useGrouping || "never",
+    unitForms: style.unit && require("./english-units.js").englishForms(locale.base, style.unit, style.unitDisplay),
+  });
+  // What the data lacks is told now, and not at some later use.
+  formatNumber(spec, "0", false);
+  return { resolved, spec };
+}
+
+const formatterFor = remembering(resolve);
+
 class NumberFormat {
   #resolved;
   #spec;
@@ -53,35 +85,9 @@ class NumberFormat {
    * @param {unknown} [given]
    */
   constructor(locales, given) {
-    const options = new Options("NumberFormat", given);
-    const locale = resolveLocale(locales, { numberingSystem: options.text("numberingSystem") });
-    const style = readStyle(options);
-    const notation = options.choice("notation", ["standard", "scientific", "engineering", "compact"]);
-    const isCompact = notation === "compact";
-    const fixed = style.currency
-      ? op("intl.currencyDigits")(style.currency)
-      : style.style === "percent"
-        ? 0
-        : undefined;
-    const compactDisplay = options.choice("compactDisplay", ["short", "long"]);
-    this.#resolved = defined({
-      locale: locale.locale,
-      numberingSystem: numberingSystemOf(locale),
-      ...style,
-      ...options.digits(fixed, fixed, isCompact),
-      useGrouping: readGrouping(options, isCompact),
-      notation,
-      compactDisplay: isCompact ? compactDisplay : undefined,
-      signDisplay: options.choice("signDisplay", ["auto", "never", "always", "exceptZero", "negative"]),
-    });
-    this.#spec = JSON.stringify({
-      ...this.#resolved,
-      locale: locale.fullTag,
-      useGrouping: this.#resolved.useGrouping || "never",
-      unitForms: style.unit && require("./english-units.js").englishForms(locale.base, style.unit, style.unitDisplay),
-    });
-    // What the data lacks is told now, and not at some later use.
-    formatNumber(this.#spec, "0", false);
+    const { resolved, spec } = formatterFor(locales, given);
+    this.#resolved = resolved;
+    this.#spec = spec;
   }
 
   get format() {
@@ -106,9 +112,8 @@ class NumberFormat {
   }
 }
 
-const formatterFor = remembering((locales, options) => new NumberFormat(locales, options));
-
 /** @type {(value: number | bigint, locales: unknown, options: unknown) => string} */
-const toLocaleString = (value, locales, options) => formatterFor(locales, options).format(value.valueOf());
+const toLocaleString = (value, locales, options) =>
+  formatNumber(formatterFor(locales, options).spec, decimalText(value.valueOf()), false);
 
 module.exports = { NumberFormat, decimalText, toLocaleString };

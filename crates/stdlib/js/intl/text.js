@@ -26,6 +26,8 @@ function resolveCollator(locales, given) {
   };
 }
 
+const collatorFor = remembering(resolveCollator);
+
 class Collator {
   #resolved;
   /** @type {(a: unknown, b: unknown) => number} */
@@ -36,7 +38,7 @@ class Collator {
    * @param {unknown} [options]
    */
   constructor(locales, options) {
-    const { resolved, spec } = resolveCollator(locales, options);
+    const { resolved, spec } = collatorFor(locales, options);
     this.#resolved = resolved;
     this.#compare = (a, b) => compare(spec, typeof a === "string" ? a : `${a}`, typeof b === "string" ? b : `${b}`);
   }
@@ -118,11 +120,13 @@ function receiver(text) {
   return `${text}`;
 }
 
-const specFor = remembering((locales, options) => resolveCollator(locales, options).spec);
-
 /** @type {(a: unknown, b: unknown, locales: unknown, options: unknown) => number} */
 const localeCompare = (a, b, locales, options) =>
-  compare(specFor(locales, options), typeof a === "string" ? a : receiver(a), typeof b === "string" ? b : `${b}`);
+  compare(
+    collatorFor(locales, options).spec,
+    typeof a === "string" ? a : receiver(a),
+    typeof b === "string" ? b : `${b}`,
+  );
 
 const localeFor = remembering((locales) => resolveLocale(locales).base);
 

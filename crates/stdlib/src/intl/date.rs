@@ -147,7 +147,8 @@ impl Build for RangeFormatter {
 
 /// How the locale joins two whole dates, with `{0}` and `{1}` in their places.
 fn range_glue(locale: &Locale) -> OpResult<String> {
-    let glue = load_from::<DatetimePatternsRangeGlueV1>(&Baked, locale, "").ok_or_else(|| range_error("no range data"))?;
+    let glue =
+        load_from::<DatetimePatternsRangeGlueV1>(&Baked, locale, "").ok_or_else(|| range_error("no range data"))?;
     let items = glue.payload.get().pattern.items.iter().map(|item| match item {
         GenericPatternItem::Placeholder(place) => format!("{{{place}}}"),
         GenericPatternItem::Literal(character) => character.to_string(),

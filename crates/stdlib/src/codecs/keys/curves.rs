@@ -55,7 +55,8 @@ fn widen(number: &[u8], length: usize) -> Vec<u8> {
 }
 
 impl Curve {
-    pub(super) const ALL: [Self; 6] = [Self::P256, Self::P384, Self::P521, Self::Secp256k1, Self::Ed25519, Self::X25519];
+    pub(super) const ALL: [Self; 6] =
+        [Self::P256, Self::P384, Self::P521, Self::Secp256k1, Self::Ed25519, Self::X25519];
 
     /// As in a JSON Web Key.
     pub(super) fn name(self) -> &'static str {
@@ -96,15 +97,21 @@ impl Curve {
 
     fn ecdsa(self, is_fixed: bool) -> OpResult<Ecdsa> {
         let (der, fixed, hash) = match self {
-            Self::P256 => {
-                (&signature::ECDSA_P256_SHA256_ASN1_SIGNING, &signature::ECDSA_P256_SHA256_FIXED_SIGNING, &digest::SHA256)
-            }
-            Self::P384 => {
-                (&signature::ECDSA_P384_SHA384_ASN1_SIGNING, &signature::ECDSA_P384_SHA384_FIXED_SIGNING, &digest::SHA384)
-            }
-            Self::P521 => {
-                (&signature::ECDSA_P521_SHA512_ASN1_SIGNING, &signature::ECDSA_P521_SHA512_FIXED_SIGNING, &digest::SHA512)
-            }
+            Self::P256 => (
+                &signature::ECDSA_P256_SHA256_ASN1_SIGNING,
+                &signature::ECDSA_P256_SHA256_FIXED_SIGNING,
+                &digest::SHA256,
+            ),
+            Self::P384 => (
+                &signature::ECDSA_P384_SHA384_ASN1_SIGNING,
+                &signature::ECDSA_P384_SHA384_FIXED_SIGNING,
+                &digest::SHA384,
+            ),
+            Self::P521 => (
+                &signature::ECDSA_P521_SHA512_ASN1_SIGNING,
+                &signature::ECDSA_P521_SHA512_FIXED_SIGNING,
+                &digest::SHA512,
+            ),
             Self::Secp256k1 => (
                 &signature::ECDSA_P256K1_SHA256_ASN1_SIGNING,
                 &signature::ECDSA_P256K1_SHA256_FIXED_SIGNING,
@@ -137,7 +144,8 @@ impl Curve {
         } else if public.len() == 1 + self.bytes() {
             return Err(unsupported("keys with a compressed point"));
         } else {
-            public.first() == Some(&UNCOMPRESSED) && ParsedPublicKey::new(&**self.ecdsa(false)?.algorithm, public).is_ok()
+            public.first() == Some(&UNCOMPRESSED)
+                && ParsedPublicKey::new(&**self.ecdsa(false)?.algorithm, public).is_ok()
         };
         is_valid.then_some(()).ok_or_else(|| invalid_key(format_args!("it is not a point of {}", self.name())))
     }
@@ -195,13 +203,20 @@ impl Curve {
         let key = agreement::PrivateKey::from_private_key(algorithm, private).map_err(invalid_key)?;
         let refusal = OpError::new("Public key is not valid for specified curve")
             .with("code", "ERR_CRYPTO_ECDH_INVALID_PUBLIC_KEY");
-        agreement::agree(&key, agreement::UnparsedPublicKey::new(algorithm, peer), refusal, |secret| Ok(secret.to_vec()))
+        agreement::agree(
+            &key,
+            agreement::UnparsedPublicKey::new(algorithm, peer),
+            refusal,
+            |secret| Ok(secret.to_vec()),
+        )
     }
 }
 
 pub(super) fn register(table: &mut OpTable) {
     table.call("key.generateOnCurve", Access::Pure, |_, (curve,): (Curve,)| curve.generate());
-    table.call("key.fromPoint", Access::Pure, |_, (curve, point): (Curve, ByteBuf)| Key::from_public(Some(curve), &point));
+    table.call("key.fromPoint", Access::Pure, |_, (curve, point): (Curve, ByteBuf)| {
+        Key::from_public(Some(curve), &point)
+    });
     table.call("key.fromScalar", Access::Pure, |_, (curve, scalar): (Curve, ByteBuf)| {
         Key::from_private(Some(curve), &scalar)
     });

@@ -90,7 +90,8 @@ fn decode(structure: Structure, der: &[u8], passphrase: Option<ByteBuf>) -> OpRe
         },
         Structure::Sec1 => {
             let key = EcPrivateKey::from_der(der).map_err(invalid_key)?;
-            let oid = key.parameters.and_then(EcParameters::named_curve).ok_or_else(|| invalid_key("it names no curve"))?;
+            let oid =
+                key.parameters.and_then(EcParameters::named_curve).ok_or_else(|| invalid_key("it names no curve"))?;
             Key::from_private(Some(curve_with(oid)?), key.private_key)
         }
         Structure::Certificate => {

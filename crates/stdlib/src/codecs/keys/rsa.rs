@@ -100,7 +100,8 @@ fn usable_bytes(public: &[u8]) -> OpResult<u16> {
 fn generate(bits: u32) -> OpResult<Key> {
     let sizes = [KeySize::Rsa2048, KeySize::Rsa3072, KeySize::Rsa4096, KeySize::Rsa8192];
     let size = sizes.into_iter().find(|size| size.len() * 8 == bits as usize);
-    let size = size.ok_or_else(|| unsupported(format_args!("making RSA keys of {bits} bits: use 2048, 3072, 4096 or 8192")))?;
+    let size =
+        size.ok_or_else(|| unsupported(format_args!("making RSA keys of {bits} bits: use 2048, 3072, 4096 or 8192")))?;
     formats::from_pkcs8(KeyPair::generate(size).and_then(|pair| pair.as_der()).map_err(OpError::new)?.as_ref())
 }
 
@@ -208,7 +209,8 @@ fn decrypt(key: &Key, oaep: &Oaep, data: &[u8]) -> OpResult<Vec<u8>> {
 pub(super) fn register(table: &mut OpTable) {
     // Finding primes can take seconds, during which the cell must be able to stop.
     table.call("rsa.generate", Access::Pure, |context, (bits,): (u32,)| {
-        context.block_on(async move { tokio::task::spawn_blocking(move || generate(bits)).await.map_err(OpError::new)? })
+        context
+            .block_on(async move { tokio::task::spawn_blocking(move || generate(bits)).await.map_err(OpError::new)? })
     });
     table.call("rsa.toNumbers", Access::Pure, |_, (key,): (Key,)| {
         Ok(to_numbers(&key)?.iter().map(|number| number.as_bytes().to_vec()).collect::<OpValue>())
