@@ -140,3 +140,20 @@ fn upgrade_changes_nothing_if_something_would_be_lost_unless_forced() {
     assert_eq!(report["result"], "[ 1, 'undefined' ]");
     assert!(report["notice"].as_str().unwrap().contains("upgraded: next"), "{report}");
 }
+
+#[test]
+fn upgrade_stops_for_a_change_to_a_built_in() {
+    let (exit, said) = with_old_pad("Math.foo = 1").said(&["upgrade"]);
+    assert!(exit == 2 && said.contains("lost: Math.foo"), "{said}");
+}
+
+#[test]
+fn an_upgraded_pad_still_knows_the_secrets_that_it_has_read() {
+    let mut sandbox = with_old_pad("1");
+    sandbox.environment.insert("SERVICE_TOKEN".into(), "from-the-environment".into());
+    sandbox.ok("const innocent = process.env.SERVICE_TOKEN");
+    sandbox.environment.clear();
+    sandbox.json(&["stop"]);
+    assert_eq!(sandbox.json(&["upgrade"])["upgraded"], true);
+    assert_eq!(sandbox.json(&["export", "s.json"])["redacted"], json!(["innocent"]));
+}

@@ -86,6 +86,8 @@ impl Imported {
 struct Index {
     parts: Vec<Listed>,
     failed: Vec<Loss>,
+    #[serde(default)]
+    secrets: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -109,7 +111,7 @@ impl Engine {
                 let (launcher, build) = (pad.launcher.clone(), pad.journal.head.state.guest.clone());
                 pad.origin().map(|origin| (origin, launcher, build, HeapSource::current(&*pad.journal.store)))
             })?;
-            let mut snapshot = Snapshot { origin, ..encode(&*launcher, &build, heap, secrets, caps, &oversized)? };
+            let mut snapshot = Snapshot { origin, ..encode(&*launcher, &build, heap, secrets, caps, &oversized)?.0 };
             let trimmed = snapshot.fit(caps);
             rounds_left -= 1;
             if !trimmed.has_dependents || rounds_left == 0 {
@@ -128,7 +130,7 @@ impl Engine {
         caller: Caller,
         limits: Limits,
     ) -> Result<Imported, EngineError> {
-        let request = import_request(snapshot, others, caller, limits.memory_bytes);
+        let request = import_request(snapshot, others, &[], caller, limits.memory_bytes);
         let failed = parse(&self.ask_live(request, limits.timeout)?)?;
         self.change(|pad| {
             let mut origin = pad.origin()?;
@@ -168,6 +170,7 @@ impl Pad {
 }
 
 /// Has a guest of its own encode a checkpoint's variables, except those that are known to be `oversized`.
+/// Where secrets are kept, this also gives the values that the pad knows to be secret.
 pub(crate) fn encode(
     launcher: &dyn GuestLauncher,
     build: &GuestBuild,
@@ -175,7 +178,7 @@ pub(crate) fn encode(
     secrets: &Secrets,
     caps: Caps,
     oversized: &[Loss],
-) -> Result<Snapshot, EngineError> {
+) -> Result<(Snapshot, Vec<String>), EngineError> {
     let input = json!({
         "secrets": if let Secrets::Redact(values) = secrets { Some(values) } else { None },
         "skipped": Vec::from_iter(oversized.iter().map(|loss| &loss.name)),
@@ -184,7 +187,7 @@ pub(crate) fn encode(
     // A pad that is at its memory limit must still be able to leave.
     let request = GuestRequest { memory_bytes: u64::MAX, ..side::request("export", &input, false) };
     let (index, printed) = side::ask_and_listen(launcher, build, heap, request)?;
-    let Index { parts, failed } = parse(&index)?;
+    let Index { parts, failed, secrets } = parse(&index)?;
     let printed = String::from_utf8_lossy(&printed);
     // An error's own getter may have printed before them.
     let mut bodies: Vec<_> = printed.lines().rev().take(parts.len()).collect();
@@ -197,16 +200,24 @@ pub(crate) fn encode(
         })
     };
     let parts = parts.into_iter().map(part).collect::<Result<_, _>>()?;
-    Ok(Snapshot { origin: Origin::default(), parts, failed: [oversized, &failed].concat() })
+    Ok((Snapshot { origin: Origin::default(), parts, failed: [oversized, &failed].concat() }, secrets))
 }
 
-pub(crate) fn import_request(snapshot: &Snapshot, others: Others, caller: Caller, memory_bytes: u64) -> GuestRequest {
+/// `secrets` are values that later exports must replace.
+pub(crate) fn import_request(
+    snapshot: &Snapshot,
+    others: Others,
+    secrets: &[String],
+    caller: Caller,
+    memory_bytes: u64,
+) -> GuestRequest {
     #[derive(Serialize)]
     struct Input<'a> {
         parts: &'a [Part],
         replace: bool,
+        secrets: &'a [String],
     }
-    let input = Input { parts: &snapshot.parts, replace: others == Others::Forget };
+    let input = Input { parts: &snapshot.parts, replace: others == Others::Forget, secrets };
     GuestRequest { memory_bytes, caller: Some(caller), ..side::request("import", &input, true) }
 }
 

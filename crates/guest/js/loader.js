@@ -44,5 +44,6 @@ exports.start = (native) => {
     loaders.delete(path);
     return module.exports;
   }
+  modules.set("guest/loader.js", { exports: { load, modules } });
   return load;
 };

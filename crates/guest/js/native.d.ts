@@ -103,13 +103,28 @@ export function proxyHandler(value: unknown): object | undefined;
 export function copyIterator<T>(iterator: object, open: (collection: object | undefined, yields: 0 | 1 | 2) => T): T;
 export function promiseState(value: unknown): ["pending" | "fulfilled" | "rejected", unknown] | undefined;
 
-/** The own properties after the first `skipped`, without running any code. Attributes are as in `portable/format.d.ts`, and an accessor's value is `[get, set]`. */
-export function ownProperties(
-  object: object,
-  skipped: number,
-): [keys: (string | symbol)[], attributes: string, values: any[], hasPrivateMembers: boolean];
-/** Whether an array has no hole, and no element that is an accessor or is restricted. */
-export function hasPlainElements(array: object, length: number): boolean;
+/** The own properties, without running any code. Attributes are as in `portable/format.d.ts`, and an accessor's value is `[get, set]`. */
+export function ownProperties(object: object): [keys: (string | symbol)[], attributes: string, values: any[]];
+
+export interface Variable {
+  name: string;
+  value: unknown;
+  /** As JSON, if it is an import. */
+  origin?: string;
+}
+/** Prints the body of each variable's part on a line. `guide` is the `Describer` of `portable/describe.js`. */
+export function encodeGraph(
+  variables: Variable[],
+  guide: object,
+  variableBytes: number,
+): { parts: Omit<import("./portable/format").Part, "body">[]; failed: import("./portable/format").Loss[] };
+
+export interface UsedRealm {
+  roots: Record<string, object>;
+  scripts: Map<string, { exports: object }>;
+}
+/** Boots a second realm, and calls `portable/changes.js` there. */
+export function undoChanges(used: UsedRealm): string[];
 
 export interface MemberPlace {
   isStatic: boolean;
@@ -128,10 +143,9 @@ export function defineFunction(
   | { obstacle: string };
 /** Until this is called, nothing counts as a secret. These values do too, and those of secret-like entries. */
 export function startRedacting(values: string[], environment: [string, string][]): void;
-export function isSecretName(name: string): boolean;
-/** The start and end of each secret in a text, if it has any. */
-export function findSecrets(text: string): number[] | undefined;
-/** A copy with a star for each byte of a secret, if the bytes are UTF-8 and have any. */
+/** Whether an environment variable with that name and value counts as a secret. */
+export function isSecretSetting(name: string, value: string): boolean;
+/** A copy with a star for each character of a secret, if the bytes have any. */
 export function maskBytes(bytes: Uint8Array): Uint8Array | undefined;
 /** A cell is stopped at its memory limit. A request has to ask. */
 export function isOverMemoryLimit(): boolean;

@@ -14,6 +14,7 @@ use crate::link::Link;
 use crate::natives::{Arguments, NATIVES};
 use crate::ops::{Op, OpFunction};
 use crate::orders::Orders;
+use crate::portable::SecretWatch;
 use crate::quickjs::{Callbacks, JsResult, Native, Realm, Value};
 use crate::tasks::{Cause, NO_CELL, Tasks};
 use crate::{Access, HandleId, OpContext, OpError, OpResult, OpTable, OpValue, Ops};
@@ -51,6 +52,7 @@ pub(crate) struct Host {
     pub(crate) completions: Sender<Completion>,
     pub(crate) runtime: OnceCell<tokio::runtime::Runtime>,
     pub(crate) caller: RefCell<Rc<Caller>>,
+    pub(crate) secrets: SecretWatch,
     pub(crate) effects: Cell<Effects>,
     pub(crate) compiler: Compiler,
     rejections: RefCell<HashMap<usize, Rejection>>,
@@ -78,6 +80,7 @@ impl Host {
             completions,
             runtime: OnceCell::new(),
             caller: RefCell::default(),
+            secrets: SecretWatch::default(),
             effects: Cell::new(Effects::Refused),
             compiler: Compiler::default(),
             rejections: RefCell::default(),
@@ -120,6 +123,19 @@ impl Host {
         rejections
     }
 
+    /// Copies an op's result into the heap.
+    pub(crate) fn take_in(&self, data: OpValue) -> JsResult<Value> {
+        self.secrets.check(self.realm, &data)?;
+        self.realm.copy_in(data)
+    }
+
+    /// Makes a caller the current one, and returns the last.
+    pub(crate) fn receive(&self, caller: Caller) -> Rc<Caller> {
+        let caller = Rc::new(caller);
+        self.secrets.meet(&caller);
+        self.caller.replace(caller)
+    }
+
     fn call_op(&self, op: &Op, arguments: &[Value]) -> JsResult<Value> {
         let function = match &op.function {
             OpFunction::Copying(function) => function,
@@ -131,7 +147,7 @@ impl Host {
         self.ensure_live()?;
         let outcome = self.admit(op).and_then(|()| function(&OpContext { host: self }, OpValue::List(arguments)));
         self.ensure_live()?;
-        outcome.map_or_else(|error| Err(self.realm.throw_error(error)), |data| self.realm.copy_in(data))
+        outcome.map_or_else(|error| Err(self.realm.throw_error(error)), |data| self.take_in(data))
     }
 
     fn admit(&self, op: &Op) -> OpResult<()> {

@@ -50,11 +50,11 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("promiseState", promise_state),
     ("isOverMemoryLimit", |_, _| Ok(Value::boolean(crate::heap::meter::is_exhausted()))),
     ("ownProperties", portable::own_properties),
-    ("hasPlainElements", portable::has_plain_elements),
+    ("encodeGraph", portable::encode_graph),
     ("defineFunction", portable::define_function),
     ("startRedacting", portable::start_redacting),
-    ("isSecretName", portable::is_secret_name),
-    ("findSecrets", portable::find_secrets),
+    ("isSecretSetting", portable::is_secret_setting),
+    ("undoChanges", portable::undo_changes),
     ("maskBytes", portable::mask_bytes),
 ];
 

@@ -4,7 +4,7 @@ use include_dir::{Dir, include_dir};
 
 use crate::host::Host;
 use crate::natives::{self, Arguments};
-use crate::quickjs::{JsResult, Value};
+use crate::quickjs::{JsResult, Realm, Value};
 
 static GUEST_SCRIPTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js");
 
@@ -21,8 +21,15 @@ pub(crate) fn boot(host: &Host) -> JsResult<()> {
     let native = natives::object(host)?;
     host.realm.define(&native, "builtIns", built_ins)?;
     let require = host.realm.call(&host.realm.get(&loader, "start")?, &[native])?;
-    host.realm.set_entry_points(host.realm.call(&require, &[host.realm.string("guest/main.js")?])?);
+    let entry_points = host.realm.call(&require, &[host.realm.string("guest/main.js")?])?;
+    host.realm.define(&entry_points, "require", require)?;
+    host.realm.set_entry_points(entry_points);
     host.realm.call_entry_point("finishBoot", &[Value::boolean(host.library.script("main.js").is_some())]).map(drop)
+}
+
+/// Calls an export of a script that most pads never load.
+pub(crate) fn call(realm: Realm, path: &str, name: &str, argument: Value) -> JsResult<Value> {
+    realm.call(&realm.get(&realm.call_entry_point("require", &[realm.string(path)?])?, name)?, &[argument])
 }
 
 pub(crate) fn load(host: &Host, args: Arguments<'_>) -> JsResult<Value> {

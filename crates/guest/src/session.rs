@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -95,9 +94,10 @@ impl Session {
             was_busy = !completions.is_empty();
             for (id, outcome) in completions {
                 let Some(cell) = self.host.handles.borrow_mut().complete(id) else { continue };
+                let host = self.host;
                 self.turn(cell, |realm| {
                     let succeeded = Value::boolean(outcome.is_ok());
-                    let value = outcome.map_or_else(|error| realm.error(error), |data| realm.copy_in(data));
+                    let value = outcome.map_or_else(|error| realm.error(error), |data| host.take_in(data));
                     let (succeeded, value) = value
                         .map_or_else(|thrown| (Value::boolean(false), realm.catch(thrown)), |value| (succeeded, value));
                     realm.call_entry_point("callBack", &[Value::number(id.0 as f64), succeeded, value]).map(drop)
@@ -151,7 +151,7 @@ impl Session {
     fn start_cell(&mut self, Run { cell, code, caller, memory_bytes }: Run) -> io::Result<()> {
         self.host.link.borrow_mut().send(&FromGuest::Started);
         self.realm.set_time_zone(caller.variable("TZ").and_then(|zone| str::from_utf8(zone).ok()));
-        self.host.caller.replace(Rc::new(caller));
+        self.host.receive(caller);
         self.host.effects.set(Effects::Unasked);
         self.host.tasks.set_running(Some(cell));
         (self.memory_bytes, self.cell_started) = (memory_bytes, Instant::now());
@@ -160,7 +160,9 @@ impl Session {
             return self.finish(Ending::Stopped(None));
         }
         let has_woken = Value::boolean(std::mem::take(&mut self.has_woken));
+        let host = self.host;
         self.turn(cell, |realm| {
+            host.secrets.check_bytes(realm, code.as_bytes())?;
             realm
                 .call_entry_point("startCell", &[Value::number(cell.0 as f64), realm.string(&code)?, has_woken])
                 .map(drop)
@@ -170,13 +172,15 @@ impl Session {
     fn answer(&mut self, request: GuestRequest) -> io::Result<()> {
         self.host.link.borrow_mut().send(&FromGuest::Started);
         let effects = self.host.effects.replace(Effects::Refused);
-        let caller = request.caller.map(|caller| self.host.caller.replace(Rc::new(caller)));
+        let caller = request.caller.map(|caller| self.host.receive(caller));
         let memory_bytes = std::mem::replace(&mut self.memory_bytes, request.memory_bytes);
         meter::set_limit(request.memory_bytes);
         self.host.tasks.enter(NO_CELL);
         let realm = self.realm;
-        let ask =
-            || realm.call_entry_point("startRequest", &[realm.string(&request.name)?, realm.string(&request.input)?]);
+        let ask = || {
+            self.host.secrets.check_bytes(realm, request.input.as_bytes())?;
+            realm.call_entry_point("startRequest", &[realm.string(&request.name)?, realm.string(&request.input)?])
+        };
         let started = ask().map_err(|thrown| realm.catch(thrown));
         self.run_jobs();
         self.host.tasks.enter(NO_CELL);

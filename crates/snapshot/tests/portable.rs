@@ -115,6 +115,22 @@ fn only_the_secret_part_of_a_text_is_found() {
         (r#"{"key":"a","password": ""#, r#"a\"b"#, r#"","max_tokens":"5"}"#),
         (r#"{\"password\":\""#, "abc", r#"\"}"#),
         ("Server=x;Password=", "abc", ";Port=1"),
+        ("db:\r\n  password: ", "hunter2", "\r\n  port: 5432\r\n"),
+        ("\u{feff}passphrase: ", "correct horse é", " # the old one"),
+        ("- api-key:\t", "swordfish", ""),
+        (r#"{"file":"a: 1\nclient_secret: "#, r"a\\b", r#"\nb: 2"}"#),
+        ("[default]\naws_secret_access_key = ", "wJal/rX+U", "\nregion = eu"),
+        ("spring.datasource.password=", "swordfish", "\n"),
+        ("login {user: ann, password: ", "hunter2", ", port: 1}"),
+        ("- token: |\n    ", "one\n\n    two", "\n  next: 1"),
+        ("- name: DB_PASSWORD\n  value: \"", "swordfish", "\"\n- name: MODE\n  value: fast"),
+        ("password: string\ntoken: Optional[str]\nsecret: false\nauth: ${{ secrets.AUTH }}\nmax_tokens: 4096", "", ""),
+        ("password: input,\ntoken: user.token\nself.token = token\nsecret = await load()\npassword:\n  min: 8", "", ""),
+        (
+            "Unexpected token: identifier\nauth: could not connect\nf({ token: sha256(a) })\nAuthorization: Bearer ",
+            "",
+            "",
+        ),
         (r#"token = next(); password: string; API_KEY=$OTHER_ONE USE_AUTH=true /"token":"(.*)"/"#, "", ""),
         (r#"f(password=password); log("token: " + a + "!")"#, "", ""),
         (&format!("task-{filler} https://host:80/@a ssh://git@host the bearer of news"), "", ""),
@@ -122,5 +138,35 @@ fn only_the_secret_part_of_a_text_is_found() {
     for (before, secret, after) in cases {
         let text = [before, secret, after].concat();
         assert_eq!(Vec::from_iter(redactor.find(&text).into_iter().map(|range| &text[range])).concat(), secret);
+    }
+}
+
+#[test]
+fn secrets_in_bytes_are_masked_in_place_whatever_the_encoding() {
+    let redactor = Redactor::new(["from-env".to_owned()]);
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let text = |hide: fn(&str) -> String| {
+        let [value, token, password, in_url] = ["from-env", &token, "hünter2", "pw"].map(hide);
+        format!("\u{ff}\u{fe}{value}\0{token}\u{80}\npassword: {password}\0\u{1}redis://:{in_url}@host")
+    };
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.chars().map(|character| character as u8).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for encode in encodings {
+        let mut bytes = encode(&text(str::to_owned));
+        assert!(redactor.mask(&mut bytes));
+        assert_eq!(bytes, encode(&text(|secret| "*".repeat(secret.chars().count()))));
+    }
+}
+
+#[test]
+fn noise_is_not_taken_for_a_secret() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    for alphabet in [Vec::from_iter(0..=u8::MAX), Vec::from_iter(b'/'..=b'@')] {
+        let mut noise: Vec<_> = (0..1 << 20).map(|_| alphabet[rng.usize(..alphabet.len())]).collect();
+        noise.extend(b"@JWT=ABCDEF?SIG=A");
+        assert!(!Redactor::default().mask(&mut noise), "{alphabet:?}");
     }
 }

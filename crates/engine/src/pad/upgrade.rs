@@ -48,9 +48,9 @@ impl Pad {
         }
         self.ensure_idle()?;
         let heap = HeapSource::current(&*self.journal.store);
-        let mut snapshot = encode(&*self.launcher, &old, heap, &Secrets::Keep, Caps::HIGHEST, &[])?;
+        let (mut snapshot, secrets) = encode(&*self.launcher, &old, heap, &Secrets::Keep, Caps::HIGHEST, &[])?;
         snapshot.fit(Caps::HIGHEST);
-        let request = import_request(&snapshot, Others::Keep, caller, u64::MAX);
+        let request = import_request(&snapshot, Others::Keep, &secrets, caller, u64::MAX);
         let (answer, save) = side::boot_and_ask(&*self.launcher, &new, request)?;
 
         let Imported { restored, mut failed, .. } = Imported::new(&snapshot, parse(&answer)?);

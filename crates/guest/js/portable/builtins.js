@@ -3,25 +3,22 @@
 const native = require("cellkeep:native");
 const pad = require("../pad.js");
 const { isFromCell } = require("./functions.js");
+const ROOTS = require("./roots.js");
 
-const { getOwnPropertyDescriptor, getOwnPropertyNames, getPrototypeOf } = Object;
+const { getOwnPropertyDescriptor, getOwnPropertyNames } = Object;
 const MOST_STEPS = 4;
 
 /** @type {any} */
 const globals = globalThis;
 
-/** @type {Record<string, object>} Those that no global leads to. */
-const INTRINSICS = {
-  "%AsyncFunction.prototype%": getPrototypeOf(async () => {}),
-  "%AsyncGeneratorFunction.prototype%": getPrototypeOf(async function* () {}),
-  "%GeneratorFunction.prototype%": getPrototypeOf(function* () {}),
-};
-
 /** @type {(value: unknown) => value is object} */
 const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
 
+/** @type {(value: unknown) => boolean} Asking a revoked one for its target throws. */
+const isProxy = (value) => attempt(() => native.proxyTarget(value) === undefined) !== true;
+
 /** @param {string} name */
-const root = (name) => (name.startsWith("node:") ? globals.require(name) : (INTRINSICS[name] ?? globals[name]));
+const root = (name) => (name.startsWith("node:") ? globals.require(name) : (ROOTS[name] ?? globals[name]));
 
 /** @param {string[]} path */
 function builtInAt([name, ...steps]) {
@@ -35,15 +32,13 @@ function builtInAt([name, ...steps]) {
 class BuiltIns {
   /** @type {Map<unknown, string[]>} */
   paths = new Map([[globalThis, ["globalThis"]]]);
-  /** @type {string[]} Where cells have put functions of their own. */
-  patches = [];
   /** The roots that are not loaded yet. */
   #waiting = new Set(getOwnPropertyNames(globalThis).filter(pad.isBuiltIn));
   #hasModules = false;
 
   constructor() {
     const loaded = [...this.#waiting].filter((name) => !getOwnPropertyDescriptor(globalThis, name)?.get);
-    this.#add([...Object.keys(INTRINSICS), ...loaded]);
+    this.#add([...Object.keys(ROOTS), ...loaded]);
   }
 
   /**
@@ -66,16 +61,11 @@ class BuiltIns {
     /** @type {[unknown, string[]][]} Breadth first, so that each gets its shortest path. */
     const queue = names.map((name) => (this.#waiting.delete(name), [attempt(() => root(name)), [name]]));
     for (const [value, path] of queue) {
-      if (!isObject(value) || this.paths.has(value)) continue;
-      if (isFromCell(value)) {
-        this.patches.push(path.join("."));
-        continue;
-      }
-      const isProxy = attempt(() => native.proxyTarget(value)) !== undefined;
-      const [keys, attributes, values] = isProxy ? [[], "", []] : native.ownProperties(value, 0);
-      // Mere data may have been put there by a cell, and travels as data.
+      if (!isObject(value) || this.paths.has(value) || isFromCell(value)) continue;
+      const [keys, attributes, values] = isProxy(value) ? [[], "", []] : native.ownProperties(value);
+      // Mere data travels as data.
       const isCode = [value, ...values].some((held) => typeof held === "function");
-      if (!isCode && !isProxy && path.length > 1 && path.at(-1) !== "prototype") continue;
+      if (!isCode && !isProxy(value) && path.length > 1 && path.at(-1) !== "prototype") continue;
       this.paths.set(value, path);
       // The one accessor whose value cells often keep.
       if (path.length === 1 && path[0] === "process") queue.push([Reflect.get(value, "env"), [...path, "env"]]);
@@ -99,4 +89,4 @@ function attempt(get) {
   }
 }
 
-module.exports = { BuiltIns, builtInAt, isObject };
+module.exports = { BuiltIns, attempt, builtInAt, isObject, isProxy };

@@ -1,16 +1,20 @@
-// Decides what an object is, and whether it can come back exactly. What cannot throws, with the words for it.
+// Decides what an object is, and whether it can come back exactly. `src/portable/walk.rs` asks.
 
 const native = require("cellkeep:native");
 const { Functions, fileOf, isFromCell, ownValue } = require("./functions.js");
-const { LANGUAGE, LIBRARY } = require("./kinds.js");
+const { KINDS, LANGUAGE, LIBRARY } = require("./kinds.js");
 
-const { getPrototypeOf } = Object;
+const { getOwnPropertyNames, getPrototypeOf } = Object;
+const { stringify } = JSON;
 
 /** Thrown when more built-ins have become known, so that what has been walked may now have a name. */
 const AGAIN = Symbol("again");
 
 /** @type {Record<string, string | undefined>} */
 const WORDS = { Generator: "a suspended generator", AsyncGenerator: "a suspended generator", Promise: "a promise" };
+
+/** @type {Map<unknown, string>} */
+const WELL_KNOWN_SYMBOLS = new Map(getOwnPropertyNames(Symbol).map((name) => [Reflect.get(Symbol, name), name]));
 
 class Describer {
   #builtIns;
@@ -24,10 +28,35 @@ class Describer {
   }
 
   /**
+   * @param {object | symbol} value
+   * @returns {string[] | undefined} Its slot, if it travels by name.
+   */
+  nameOf = (value) => {
+    if (typeof value !== "symbol") return this.#builtIns.paths.get(value)?.toSpliced(0, 0, "built-in");
+    const [name, key] = [WELL_KNOWN_SYMBOLS.get(value), Symbol.keyFor(value)];
+    return name ? ["built-in", "Symbol", name] : key === undefined ? undefined : ["symbol", key];
+  };
+
+  /**
+   * @param {object | symbol} value
+   * @returns {import("./format").Description | string | undefined} With its detail as JSON. For what cannot travel,
+   * the words for it. Nothing, if the variable must be walked again.
+   */
+  describe = (value) => {
+    try {
+      const description = this.#describe(value);
+      return { ...description, detail: stringify(description.detail), secrecy: KINDS[description.kind]?.secrecy };
+    } catch (/** @type {any} */ thrown) {
+      return thrown === AGAIN ? undefined : String(thrown?.message ?? "too large for the memory that is left");
+    }
+  };
+
+  /**
    * @param {any} object
    * @returns {import("./format").Description}
    */
-  describe(object) {
+  #describe(object) {
+    if (typeof object === "symbol") return { kind: "UniqueSymbol", contents: [object.description] };
     if (native.proxyTarget(object)) throw this.#unlessBuiltIn("process", false, "a proxy");
     if (typeof object === "function") return this.#describeFunction(object);
     const className = native.className(object) ?? "";
@@ -95,4 +124,4 @@ class Describer {
   }
 }
 
-module.exports = { AGAIN, Describer };
+module.exports = { Describer };

@@ -3,8 +3,8 @@
 const native = require("cellkeep:native");
 const { originOf } = require("../imports.js");
 const pad = require("../pad.js");
-const { Graph } = require("./graph.js");
-const { hideSecrets, markRedacted } = require("./secrets.js");
+const roots = require("./roots.js");
+const { knownSecrets } = require("./secrets.js");
 const { GLOBAL, addedGlobals } = require("./variables.js");
 
 /** Unlike a word, a path or a URL, this turns up in other text only by being copied there. */
@@ -16,49 +16,41 @@ const keyLikeVariables = () =>
     typeof value === "string" && KEY_LIKE.test(value) ? [[name, value]] : [],
   );
 
-/**
- * Prints each part's body as a line, so that no one message has to hold them all.
- * @param {{ secrets: string[] | null, skipped: string[], variableBytes: number }} input Without `secrets`, nothing is redacted.
- */
+/** @param {{ secrets: string[] | null, skipped: string[], variableBytes: number }} input Without `secrets`, nothing is redacted. */
 function exportVariables({ secrets, skipped, variableBytes }) {
+  const changes = native.undoChanges({ roots, scripts: /** @type {any} */ (require("../loader.js")).modules });
+  // Only now, since they use the built-ins as they load.
+  const { BuiltIns } = require("./builtins.js");
+  const { Describer } = require("./describe.js");
+
+  if (secrets) native.startRedacting([...secrets, ...knownSecrets()], keyLikeVariables());
+
   // This guest has no caller, so these are only what cells have set.
   const process = pad.isBuiltIn("process") ? Reflect.get(globalThis, "process") : undefined;
-  /** @type {[string, string][]} */
-  const environment = Object.entries(process?.env ?? {});
-  if (secrets) native.startRedacting(secrets, [...environment, ...keyLikeVariables()]);
+  const environment = Object.keys(process?.env ?? {});
 
-  const graph = new Graph(variableBytes);
   /** @type {import("./format").Loss[]} */
-  const failed = [];
-  /** @type {(name: string, reason: string | undefined) => void} */
-  const note = (name, reason) => void (reason && failed.push({ name, reason }));
-
-  const names = Object.keys(pad.variables);
+  const lost = [];
+  /** @type {import("cellkeep:native").Variable[][]} Imports come first, so that other variables refer to them. */
+  const [imports, others] = [[], []];
   const left = new Set(skipped);
-  for (const name of names) {
+  for (const name of Object.keys(pad.variables).filter((name) => !left.has(name))) {
     const origin = originOf(name);
-    if (!origin || left.has(name)) continue;
-    left.add(name);
     try {
-      graph.addImport(name, origin, pad.variables[name]);
+      (origin ? imports : others).push({ name, value: pad.variables[name], origin: JSON.stringify(origin) });
     } catch {
-      note(name, "reading it from its module throws");
+      lost.push({ name, reason: "reading it from its module throws" });
     }
   }
-  for (const name of names) if (!left.has(name)) note(name, graph.add(name, pad.variables[name]));
-  for (const key of addedGlobals()) {
-    const { value, get } = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(globalThis, key));
-    if (!left.has(GLOBAL + key)) note(GLOBAL + key, get ? "it is an accessor" : graph.add(GLOBAL + key, value));
-  }
-  for (const [name] of environment) note(`process.env.${name}`, "a pad's settings do not travel");
-  for (const path of graph.builtIns.patches) note(path, "a change to a built-in does not travel");
-  if (process?.cwd?.()) note("process.cwd()", "a pad's settings do not travel");
+  for (const key of addedGlobals())
+    if (!left.has(GLOBAL + key)) others.push({ name: GLOBAL + key, value: Reflect.get(globalThis, key) });
 
-  hideSecrets(graph);
-  markRedacted(graph);
-  native.print(1, "", true);
-  for (const { body } of graph.parts) native.print(1, JSON.stringify(body), true);
-  return { parts: graph.parts.map(({ name, needs, redacted }) => ({ name, needs, redacted })), failed };
+  const settings = [...environment.map((name) => `process.env.${name}`), ...(process?.cwd() ? ["process.cwd()"] : [])];
+  for (const name of settings) lost.push({ name, reason: "a pad's settings do not travel" });
+  for (const name of changes) lost.push({ name, reason: "a change to a built-in does not travel" });
+
+  const { parts, failed } = native.encodeGraph([...imports, ...others], new Describer(new BuiltIns()), variableBytes);
+  return { parts, failed: [...failed, ...lost], secrets: secrets ? [] : knownSecrets() };
 }
 
 module.exports = { exportVariables };

@@ -59,6 +59,9 @@ export interface Description {
   detail?: unknown;
   /** What it holds beside its properties. */
   contents?: unknown[];
+  /** An error's stack, as it reads. */
+  stack?: [unknown];
+  secrecy?: Kind["secrecy"];
   /** How many of its first keys those contents account for. */
   skipped?: number;
   /** Whether the description covers whatever private members it has. */

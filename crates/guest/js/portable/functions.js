@@ -79,7 +79,7 @@ class Functions {
   #notePieces(owner, members) {
     const prototype = ownValue(owner, "prototype");
     this.#pieces.set(prototype, { kind: "Prototype", contents: [owner], isComplete: true });
-    const candidates = [owner, prototype].map((holder) => native.ownProperties(holder, 0)[2].flat());
+    const candidates = [owner, prototype].map((holder) => native.ownProperties(holder)[2].flat());
     for (const { ending, place } of members) {
       /** @param {any} member */
       const isOriginal = (member) =>
@@ -142,7 +142,7 @@ const kinds = {
     secrecy: "code",
     make: (_, detail) =>
       native
-        .ownProperties(evaluate(detail, `({${detail.source}})`), 0)[2]
+        .ownProperties(evaluate(detail, `({${detail.source}})`))[2]
         .flat()
         .find(Boolean),
   },

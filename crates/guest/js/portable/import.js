@@ -6,6 +6,7 @@ const { rebind } = require("../imports.js");
 const pad = require("../pad.js");
 const { builtInAt, isObject } = require("./builtins.js");
 const { KINDS } = require("./kinds.js");
+const { remember } = require("./secrets.js");
 const { clearVariables, setVariable } = require("./variables.js");
 
 /**
@@ -20,26 +21,62 @@ const MOST_MICROTASKS = 100_000;
 
 const NO_ROOM = "the pad's memory limit leaves no room for it";
 
+/** @type {(shape: Shape, kind: string) => boolean} */
+const isOrdinary = ({ kind, prototype, extensible }, wanted) =>
+  kind === wanted && extensible && String(prototype) === `built-in,${kind},prototype`;
+
+/**
+ * Most objects are records and lists, which need no property to be defined one by one.
+ * @param {Shape} shape
+ * @returns {"record" | "list" | undefined}
+ */
+function formOf(shape) {
+  if (isOrdinary(shape, "Array") && shape.attributes === "2") return "list";
+  // Assigning is the same as defining, where nothing is inherited.
+  const isAssignable = (/** @type {Slot} */ key) => typeof key === "string" && !(key in Object.prototype);
+  if (isOrdinary(shape, "Object") && /^7*$/.test(shape.attributes) && shape.keys.every(isAssignable)) return "record";
+  return undefined;
+}
+
 /** Makes the objects of one part. */
 class Builder {
   #objects;
   #body;
-  /** @type {{ keys: any[], prototype: object | null, isPlain: boolean }[]} For each shape. */
+  #forms;
+  /** @type {{ keys: any[], prototype: object | null }[]} For each shape. */
   #layouts = [];
 
   /**
-   * @param {Map<number, unknown>} objects Those of all parts so far, by number.
+   * @param {any[]} objects Those of all parts so far, by number.
    * @param {import("./format").Body} body
    */
   constructor(objects, body) {
     this.#objects = objects;
     this.#body = body;
+    this.#forms = body.shapes.map(formOf);
   }
 
   build() {
-    const { first, nodes, value } = this.#body;
-    const made = nodes.map((_, index) => this.#object(first + index));
-    made.forEach((object, index) => isObject(object) && this.#fill(object, /** @type {Slot[]} */ (nodes[index])));
+    const [objects, forms, { first, shapes, value }] = [this.#objects, this.#forms, this.#body];
+    const nodes = /** @type {any[][]} */ (this.#body.nodes);
+    for (let index = 0; index < nodes.length; index++) this.#object(first + index);
+    for (let index = 0; index < nodes.length; index++) {
+      const node = nodes[index];
+      const object = objects[first + index];
+      const form = forms[node[0]];
+      if (form === "list") {
+        for (let at = 2; at < node.length; at++)
+          if (typeof node[at] === "object") object[at - 2] = this.#value(node[at]);
+      } else if (form === "record") {
+        const keys = /** @type {string[]} */ (shapes[node[0]].keys);
+        for (let at = 0; at < keys.length; at++) {
+          const slot = node[at + 1];
+          object[keys[at]] = typeof slot === "object" ? this.#value(slot) : slot;
+        }
+      } else if (isObject(object)) {
+        this.#fill(object, node);
+      }
+    }
     if (native.isOverMemoryLimit()) throw new RangeError(NO_ROOM);
     return this.#value(value);
   }
@@ -69,30 +106,35 @@ class Builder {
 
   /** @param {number} id */
   #object(id) {
-    let object = this.#objects.get(id);
-    if (object !== undefined) return object;
-    const node = this.#body.nodes[id - this.#body.first];
+    return (this.#objects[id] ??= this.#make(this.#body.nodes[id - this.#body.first]));
+  }
+
+  /** @param {any} node */
+  #make(node) {
     if (typeof node === "string") return node;
-    const { kind, keys, detail, prototype } = this.#body.shapes[/** @type {number} */ (node[0])];
+    const form = this.#forms[node[0]];
+    if (!form) return this.#makeOfKind(node, this.#body.shapes[node[0]]);
+    if (form === "record") return {};
+    // A list's node is its shape, its length, and its elements, unless all are holes.
+    const list = node.slice(2);
+    list.length = node[1];
+    return list;
+  }
+
+  /**
+   * @param {Slot[]} node
+   * @param {Shape} shape
+   */
+  #makeOfKind(node, { kind, keys, detail, prototype }) {
     const make = KINDS[kind]?.make;
     if (!make) throw unknown(kind);
-    object = make(
+    const object = make(
       (index) => this.#value(node[1 + keys.length + index]),
       detail,
       () => this.#value(prototype),
     );
     if (object === undefined) throw new TypeError(`its ${kind} could not be made again`);
-    this.#objects.set(id, object);
     return object;
-  }
-
-  /** @param {Shape} shape */
-  #layout(shape) {
-    const keys = shape.keys.map((key) => this.#value(key));
-    const prototype = this.#value(shape.prototype);
-    // Assigning is much faster than defining, and is the same where nothing is inherited.
-    const isPlain = shape.kind === "Object" && prototype === Object.prototype && /^7*$/.test(shape.attributes);
-    return { keys, prototype, isPlain: isPlain && !keys.some((key) => key in prototype) };
   }
 
   /**
@@ -101,20 +143,19 @@ class Builder {
    */
   #fill(object, node) {
     const shape = this.#body.shapes[node[0]];
-    const { keys, prototype, isPlain } = (this.#layouts[node[0]] ??= this.#layout(shape));
-    if (isPlain) {
-      for (let index = 0; index < keys.length; index++) object[keys[index]] = this.#value(node[index + 1]);
-    } else {
-      const kind = KINDS[shape.kind];
-      kind?.fill?.(
-        object,
-        node.slice(1 + keys.length).map((slot) => this.#value(slot)),
-      );
-      if (kind?.secrecy === "code") clearProperties(object, keys);
-      if (getPrototypeOf(object) !== prototype) setPrototypeOf(object, prototype);
-      for (let index = 0; index < keys.length; index++)
-        defineProperty(object, keys[index], this.#descriptor(shape.attributes[index], node[index + 1]));
-    }
+    const { keys, prototype } = (this.#layouts[node[0]] ??= {
+      keys: shape.keys.map((key) => this.#value(key)),
+      prototype: this.#value(shape.prototype),
+    });
+    const kind = KINDS[shape.kind];
+    kind?.fill?.(
+      object,
+      node.slice(1 + keys.length).map((slot) => this.#value(slot)),
+    );
+    if (kind?.secrecy === "code") clearProperties(object, keys);
+    if (getPrototypeOf(object) !== prototype) setPrototypeOf(object, prototype);
+    for (let index = 0; index < keys.length; index++)
+      defineProperty(object, keys[index], this.#descriptor(shape.attributes[index], node[index + 1]));
     if (!shape.extensible) preventExtensions(object);
   }
 
@@ -155,25 +196,31 @@ async function settle(loading) {
   return loading;
 }
 
-/** @param {{ parts: import("./format").Part[], replace: boolean }} input With `replace`, all other variables go. */
-async function importVariables({ parts, replace }) {
+/**
+ * @param {{ parts: import("./format").Part[], replace: boolean, secrets?: string[] }} input With `replace`, all other
+ * variables go. `secrets` are those that the pad knew on its old guest.
+ */
+async function importVariables({ parts, replace, secrets = [] }) {
+  secrets.forEach(remember);
   if (replace) clearVariables();
-  /** @type {Map<number, unknown>} */
-  const objects = new Map();
+  /** @type {unknown[]} */
+  const objects = [];
   /** @type {Map<string, string>} */
   const failed = new Map();
   for (const { name, needs, body } of parts) {
     try {
       const missing = needs.find((need) => failed.has(need));
       if (missing) throw new Error(`it shares objects with ${missing}`);
+      // An array is fast only while it has no holes.
+      while (objects.length <= body.first + body.nodes.length) objects.push(undefined);
       if (body.import) {
         await settle(rebind(name, body.import));
-        objects.set(body.first, pad.variables[name]);
+        objects[body.first] = pad.variables[name];
       } else {
         setVariable(name, new Builder(objects, body).build());
       }
     } catch (thrown) {
-      body.nodes?.forEach((_, index) => objects.delete(body.first + index));
+      objects.fill(undefined, body.first);
       // With no memory left for an error, QuickJS throws `null`.
       failed.set(name, thrown === null ? NO_ROOM : describe(thrown).message);
     }

@@ -1,6 +1,7 @@
 // How each kind of object is taken apart, and made again. Prototypes and properties are the same for all.
 
 const native = require("cellkeep:native");
+const { stackOf } = require("../stacks.js");
 const functions = require("./functions.js");
 
 const { getPrototypeOf } = Object;
@@ -81,10 +82,10 @@ const VIEWS = `DataView Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16
 /** @type {Record<string, Kind | undefined>} By the engine's own class. */
 const LANGUAGE = {
   Object: { describe: () => ({}), make: (_, __, prototype) => Object.create(prototype()) },
-  Error: { describe: () => ({}), make: () => new Error() },
+  Error: { describe: (error) => ({ stack: [stackOf(error)] }), make: () => new Error() },
   Array: {
-    describe: (array) =>
-      native.hasPlainElements(array, array.length) ? { contents: array, skipped: array.length } : {},
+    // Its elements are its contents, if they are plain and it has no hole.
+    describe: () => ({}),
     make: () => [],
     fill(array, contents) {
       for (let index = 0; index < contents.length; index++) array[index] = contents[index];
@@ -147,7 +148,7 @@ const LIBRARY = {
     make: (content) => new globals.URL(content(0)),
   },
   DOMException: {
-    describe: (error) => ({ contents: [error.message, error.name] }),
+    describe: (error) => ({ contents: [error.message, error.name], stack: [stackOf(error)] }),
     make: (content) => new globals.DOMException(content(0), content(1)),
   },
   Blob: {
@@ -170,4 +171,4 @@ const KINDS = {
   UniqueSymbol: { secrecy: "code", make: (content) => Symbol(content(0)) },
 };
 
-module.exports = { KINDS, LANGUAGE, LIBRARY, MASK };
+module.exports = { KINDS, LANGUAGE, LIBRARY };

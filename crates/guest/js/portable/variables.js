@@ -5,7 +5,16 @@ const pad = require("../pad.js");
 /** Starts the name of a part that is a global. */
 const GLOBAL = "globalThis.";
 
-const addedGlobals = () => Object.keys(globalThis).filter((name) => !pad.isBuiltIn(name));
+/**
+ * Whether a global that is no built-in travels: it is as an assignment would make it.
+ * @param {PropertyDescriptor} [descriptor]
+ */
+const isCarried = (descriptor) => Boolean(descriptor?.writable && descriptor.enumerable && descriptor.configurable);
+
+const addedGlobals = () =>
+  Object.keys(globalThis).filter(
+    (name) => !pad.isBuiltIn(name) && isCarried(Object.getOwnPropertyDescriptor(globalThis, name)),
+  );
 
 const partNames = () => [...Object.keys(pad.variables), ...addedGlobals().map((name) => GLOBAL + name)];
 
@@ -23,4 +32,4 @@ function clearVariables() {
   for (const name of addedGlobals()) Reflect.deleteProperty(globalThis, name);
 }
 
-module.exports = { GLOBAL, addedGlobals, clearVariables, partNames, setVariable };
+module.exports = { GLOBAL, addedGlobals, clearVariables, isCarried, partNames, setVariable };

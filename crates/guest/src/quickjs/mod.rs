@@ -9,6 +9,7 @@ mod jobs;
 mod pad;
 mod peek;
 mod properties;
+mod types;
 mod value;
 
 use std::ffi::CString;
@@ -21,7 +22,8 @@ use rquickjs::qjs;
 
 pub(crate) use self::callbacks::{Callbacks, Native};
 pub(crate) use self::jobs::{JobId, JobRoots, Marks};
-pub(crate) use self::properties::{Content, Property};
+pub(crate) use self::properties::{Content, Key, Property};
+pub(crate) use self::types::Type;
 pub(crate) use self::value::{JsResult, PromiseState, Thrown, Value};
 use crate::heap::{ChangeTracker, MALLOC_FUNCTIONS, ROOTS};
 
@@ -74,6 +76,24 @@ impl Realm {
     pub(crate) fn set_entry_points(self, entry_points: Value) {
         // SAFETY: a `Realm` exists only on the thread that has mapped the heap.
         unsafe { (*ROOTS).entry_points = entry_points.into_raw() };
+    }
+
+    /// Runs `work` with a new set of globals and built-ins, and no entry points. Those are never freed, so this is
+    /// for a guest whose heap is not saved.
+    pub(crate) fn in_fresh_context(self, work: impl FnOnce() -> JsResult<Value>) -> JsResult<Value> {
+        // SAFETY: the runtime is valid, and its values work with any of its contexts. The roots get their own back.
+        unsafe {
+            let fresh = qjs::JS_NewContext(self.runtime());
+            // QuickJS gives only a runtime's first context that class.
+            if fresh.is_null() || qjs::JS_AddIntrinsicDOMException(fresh) != 0 {
+                return Err(self.throw(Value::NULL));
+            }
+            let own = (self.context(), (*ROOTS).entry_points);
+            ((*ROOTS).context, (*ROOTS).entry_points) = (fresh, qjs::JS_UNDEFINED);
+            let outcome = work();
+            ((*ROOTS).context, (*ROOTS).entry_points) = own;
+            outcome
+        }
     }
 
     /// An object without a prototype, which has a property for each stopped cell.

@@ -1,5 +1,6 @@
 //! Looking at all of an object's own properties at once, without running any of its code.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use rquickjs::qjs;
@@ -8,13 +9,51 @@ use super::{JsResult, Realm, Thrown, Value};
 
 const KEYS: u32 = qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_SYMBOL_MASK;
 
+/// A counted reference to a property's name or symbol, which compares as a number does.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key(qjs::JSAtom, PhantomData<*const ()>);
+
+impl Realm {
+    /// # Safety
+    /// The atom is live.
+    unsafe fn share(self, atom: qjs::JSAtom) -> Key {
+        // SAFETY: the caller's promise.
+        Key(unsafe { qjs::JS_DupAtom(self.context(), atom) }, PhantomData)
+    }
+}
+
+impl Clone for Key {
+    fn clone(&self) -> Self {
+        // SAFETY: a key can only have come from the realm, on this thread, and keeps its atom alive.
+        unsafe { Realm(PhantomData).share(self.0) }
+    }
+}
+
+impl Drop for Key {
+    fn drop(&mut self) {
+        // SAFETY: a key can only have come from the realm, on this thread, and this reference is its own.
+        unsafe { qjs::JS_FreeAtom(Realm(PhantomData).context(), self.0) };
+    }
+}
+
 /// An own property.
 #[derive(Debug)]
 pub(crate) struct Property {
-    pub(crate) key: Value,
-    /// 1 if it is configurable, plus 2 if it is writable, plus 4 if it is enumerable.
+    pub(crate) key: Key,
+    /// 1 if it is configurable, plus 2 if it is writable, plus 4 if it is enumerable, plus 8 if it is an accessor.
     pub(crate) attributes: u8,
     pub(crate) content: Content,
+}
+
+impl Property {
+    /// The attributes of a built-in's method.
+    pub(crate) const HIDDEN: u8 = (qjs::JS_PROP_CONFIGURABLE | qjs::JS_PROP_WRITABLE) as u8;
+    const ACCESSOR: u8 = 8;
+
+    /// Whether it is as an assignment would make it.
+    pub(crate) fn is_plain(&self) -> bool {
+        u32::from(self.attributes) == qjs::JS_PROP_C_W_E
+    }
 }
 
 #[derive(Debug)]
@@ -23,26 +62,51 @@ pub(crate) enum Content {
     Accessor { get: Value, set: Value },
 }
 
+impl Content {
+    pub(crate) fn data(&self) -> Option<&Value> {
+        if let Self::Data(value) = self { Some(value) } else { None }
+    }
+}
+
 impl Realm {
     /// The own properties after the first `skipped`, in the order of `Reflect.ownKeys`.
     pub(crate) fn own_properties(self, object: &Value, skipped: usize) -> JsResult<Vec<Property>> {
-        self.with_keys(object, KEYS, |keys| keys.iter().skip(skipped).map(|key| self.property(object, key)).collect())
+        self.with_keys(object, KEYS, |keys| {
+            let keys = keys.get(skipped..).unwrap_or_default();
+            let mut properties = Vec::with_capacity(keys.len());
+            keys.iter().try_for_each(|key| self.property(object, key).map(|property| properties.push(property)))?;
+            Ok(properties)
+        })
     }
 
-    /// Whether the first `length` keys are the indices below it, each with data that is writable and so on.
-    pub(crate) fn has_plain_elements(self, array: &Value, length: usize) -> JsResult<bool> {
-        self.with_keys(array, KEYS, |keys| {
-            let Some(elements) = keys.get(..length) else { return Ok(false) };
-            for (index, key) in elements.iter().enumerate() {
-                let Property { key, attributes, .. } = self.property(array, key)?;
-                // Indices come first and in order, so if the last is in its place then all are.
-                let is_misplaced = index + 1 == length && self.text(&key)? != index.to_string();
-                if u32::from(attributes) != qjs::JS_PROP_C_W_E || is_misplaced {
-                    return Ok(false);
-                }
-            }
-            Ok(true)
-        })
+    pub(crate) fn key(self, name: &str) -> Key {
+        // SAFETY: the atom is live while it is lent.
+        self.with_atom(name, |atom| unsafe { self.share(atom) })
+    }
+
+    /// The string or symbol.
+    pub(crate) fn key_value(self, key: &Key) -> JsResult<Value> {
+        // SAFETY: the key keeps its atom alive.
+        unsafe { Value::from_result(self, qjs::JS_AtomToValue(self.context(), key.0)) }
+    }
+
+    /// The string, or the symbol's description.
+    pub(crate) fn key_name(self, key: &Key) -> JsResult<String> {
+        // SAFETY: the key keeps its atom alive.
+        self.text(&unsafe { Value::from_result(self, qjs::JS_AtomToString(self.context(), key.0)) }?)
+    }
+
+    pub(crate) fn prototype(self, object: &Value) -> JsResult<Value> {
+        // SAFETY: the value is live, and the call gives a reference of its own.
+        unsafe { Value::from_result(self, qjs::JS_GetPrototype(self.context(), object.raw)) }
+    }
+
+    pub(crate) fn is_extensible(self, object: &Value) -> JsResult<bool> {
+        // SAFETY: the value is live.
+        match unsafe { qjs::JS_IsExtensible(self.context(), object.raw) } {
+            ..0 => Err(Thrown),
+            answer => Ok(answer > 0),
+        }
     }
 
     /// Whether some class has given the object a private field or method.
@@ -63,8 +127,9 @@ impl Realm {
             let [value, get, set] = [value, getter, setter].map(|raw| Value::from_result(self, raw));
             let is_accessor = flags as u32 & qjs::JS_PROP_GETSET != 0;
             Ok(Property {
-                key: Value::from_result(self, qjs::JS_AtomToValue(self.context(), key.atom))?,
-                attributes: (flags as u32 & qjs::JS_PROP_C_W_E) as u8,
+                key: self.share(key.atom),
+                attributes: (flags as u32 & qjs::JS_PROP_C_W_E) as u8
+                    | if is_accessor { Property::ACCESSOR } else { 0 },
                 content: if is_accessor { Content::Accessor { get: get?, set: set? } } else { Content::Data(value?) },
             })
         }

@@ -146,6 +146,11 @@ impl Realm {
 
     /// Lends the value as text, with U+FFFD for each lone surrogate. `read` must not touch the realm.
     pub(crate) fn with_text<T>(self, value: &Value, read: impl FnOnce(Cow<'_, str>) -> T) -> JsResult<T> {
+        self.with_exact_text(value, |bytes| read(well_formed(bytes)))
+    }
+
+    /// Lends the value as UTF-8, with three bytes for each lone surrogate. `read` must not touch the realm.
+    pub(crate) fn with_exact_text<T>(self, value: &Value, read: impl FnOnce(&[u8]) -> T) -> JsResult<T> {
         let mut length = 0;
         // SAFETY: the result is null or `length` bytes, which live until they are freed here.
         unsafe {
@@ -153,7 +158,7 @@ impl Realm {
             if pointer.is_null() {
                 return Err(Thrown);
             }
-            let result = read(well_formed(std::slice::from_raw_parts(pointer.cast(), length as usize)));
+            let result = read(std::slice::from_raw_parts(pointer.cast(), length as usize));
             qjs::JS_FreeCString(self.context(), pointer);
             Ok(result)
         }

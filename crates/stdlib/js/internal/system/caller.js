@@ -30,6 +30,7 @@ function set(name, value) {
   // The system cannot hold such a name, and ends a value at its first NUL.
   if (typeof name === "string" && name && !name.includes("=") && !name.includes("\0"))
     settings.set(name, value?.split("\0", 1)[0]);
+  if (typeof name === "string" && value) require("cellkeep:portable/secrets").noteSetting(name, value);
   applyTimeZone();
   return true;
 }
