@@ -25,7 +25,12 @@ const LAYERS: [&str; 12] = [
 /// The crates that may bring in QuickJS or oxc.
 const KNOW_JAVASCRIPT: [&str; 4] = ["transform", "guest", "stdlib", "cli"];
 
-const MAY_BE_UNSAFE: [&str; 3] = ["crates/guest/src/heap/", "crates/guest/src/quickjs/", "crates/process/src/spawn.rs"];
+const MAY_BE_UNSAFE: [&str; 4] = [
+    "crates/guest/src/heap/",
+    "crates/guest/src/quickjs/",
+    "crates/process/src/launch.rs",
+    "crates/process/src/spawn.rs",
+];
 
 fn output(program: &str, arguments: &[&str]) -> String {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();

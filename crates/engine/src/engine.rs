@@ -15,9 +15,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::excerpt::Excerpt;
-use crate::guest::HeapSource;
 use crate::journal::{Journal, Outcome, Printed, state_folder};
 use crate::pad::Pad;
+use crate::pager::HeapSource;
 use crate::{CellReport, CellRequest, CellStatus, EngineError, GuestLauncher, side};
 
 /// One open pad. Any number of threads may use it, and dropping it puts the pad to sleep.

@@ -4,9 +4,9 @@ use std::fmt::{self, Debug};
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use cellkeep_process::{Child, TREE_VARIABLE};
+use cellkeep_process::{Child, Launch, Launched, TREE_VARIABLE};
 use serde::{Deserialize, Serialize};
 
 use crate::EngineError;
@@ -52,30 +52,36 @@ pub trait GuestProcess: Debug + Send {
     fn end(&mut self) -> String;
 }
 
-/// Starts a guest executable as a child process. Of the environment it gets only what `command`
-/// sets and a few of our own, because each cell brings its own.
-pub fn launch_executable(mut command: Command, tree_mark: &str) -> io::Result<GuestConnection> {
-    let [(messages, for_messages), (paging, for_paging), (control, for_control)] =
-        [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
-    let own: Vec<_> =
-        command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
-    command
-        .env_clear()
-        .envs(std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME" || cellkeep_faults::is_variable(name)))
-        .envs(own);
-    let (complaints, for_complaints) = UnixStream::pair()?;
+/// Starts a guest executable as a child process. Of the environment it gets only `variables` and a
+/// few of our own, because each cell brings its own.
+pub fn launch_executable(
+    executable: &Path,
+    variables: &[(String, String)],
+    tree_mark: &str,
+) -> io::Result<GuestConnection> {
+    let [(messages, for_messages), (paging, for_paging), (control, for_control), (complaints, for_complaints)] =
+        [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
     complaints.set_nonblocking(true)?;
+    let inherited =
+        std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME" || cellkeep_faults::is_variable(name));
     // Large buffers on their way into the heap spend most of their time in page faults, unless they get huge pages.
-    command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
-    command.env(TREE_VARIABLE, tree_mark).stdin(Stdio::null()).stdout(Stdio::null());
-    command.stderr(std::os::fd::OwnedFd::from(for_complaints));
-    let child = Child::spawn(&mut command, vec![for_messages.into(), for_paging.into(), for_control.into()])?;
+    let own = [("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"), (TREE_VARIABLE, tree_mark)];
+    let given = variables.iter().map(|(name, value)| (&**name, &**value)).chain(own);
+    let launch = Launch {
+        program: executable.to_owned(),
+        arguments: vec![executable.into()],
+        environment: inherited.chain(given.map(|(name, value)| (name.into(), value.into()))).collect(),
+        stdin: None,
+        stderr: Some(for_complaints.into()),
+        passed: vec![for_messages.into(), for_paging.into(), for_control.into()],
+    };
+    let child = launch.start()?;
     Ok(GuestConnection { messages, paging, control, process: Box::new(ChildGuest { child, complaints }) })
 }
 
 #[derive(Debug)]
 struct ChildGuest {
-    child: Child,
+    child: Child<Launched>,
     /// Its standard error, where it writes only as it dies.
     complaints: UnixStream,
 }

@@ -11,6 +11,7 @@ mod launcher;
 mod library;
 mod outputs;
 mod pad;
+mod pager;
 mod portable;
 mod report;
 mod request;

@@ -8,7 +8,6 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use cellkeep_disk::{Disk, LogError, RealDisk, ensure_folder, make_folder_atomically};
@@ -219,8 +218,6 @@ impl GuestLauncher for GuestLibrary {
             }
             self.copy_current()?;
         }
-        let mut command = Command::new(&executable);
-        command.envs(self.environment.iter().cloned());
-        Ok(launch_executable(command, tree_mark).map_err(LogError::at(&executable))?)
+        Ok(launch_executable(&executable, &self.environment, tree_mark).map_err(LogError::at(&executable))?)
     }
 }

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use crate::guest::HeapSource;
 use crate::pad::Pad;
 use crate::{Engine, EngineError, GuestBuild, GuestLauncher, Limits, side};
+use crate::pager::HeapSource;
 
 /// How often an export is made again for the sake of variables that only shared objects with one that was too large.
 const MOST_ROUNDS: usize = 3;

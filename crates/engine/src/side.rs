@@ -5,7 +5,8 @@ use std::time::Duration;
 use cellkeep_protocol::{FromGuest, GuestRequest, Stream, ToGuest, Transport};
 use cellkeep_snapshot::CheckpointStore;
 
-use crate::guest::{Death, Guest, HeapSource};
+use crate::guest::{Death, Guest};
+use crate::pager::HeapSource;
 use crate::{EngineError, GuestBuild, GuestLauncher, Limits};
 
 pub(crate) fn request(name: &str, input: &impl serde::Serialize, save: bool) -> GuestRequest {

@@ -20,6 +20,8 @@ pub fn run_keeper_if_asked() -> Option<ExitCode> {
 }
 
 fn run() -> io::Result<()> {
+    // Its client's directory may be on a disk that someone wants to unmount.
+    std::env::set_current_dir("/")?;
     // A limit on file size must be an error like a full disk, and not a death. Unlike ignoring it, this is not inherited.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default())?;
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();

@@ -3,18 +3,17 @@
 //! A keeper *is* the holder of a lock, so no stale socket or reused pid can pass for one. The client
 //! that wins the lock makes the socket and hands both to the keeper, so nobody waits for it to listen.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use cellkeep_disk::{RealDisk, ensure_folder};
-use cellkeep_process::{Child, KEEPER_NAME, TREE_VARIABLE, inherited};
+use cellkeep_process::{KEEPER_NAME, Launch, TREE_VARIABLE, inherited};
 use twox_hash::XxHash3_128;
 
 use crate::{HOME_VARIABLE, Home};
@@ -81,17 +80,23 @@ impl Seat {
         &self,
         Claim(lock): Claim,
         home: &Home,
-        arguments: &[&std::ffi::OsStr],
-        input: Stdio,
+        arguments: &[&OsStr],
+        stdin: Option<OwnedFd>,
     ) -> io::Result<UnixStream> {
         self.close_socket();
         let listener = UnixListener::bind(self.socket_path())?;
         let stream = UnixStream::connect(self.socket_path())?;
-        let mut command = Command::new(&home.executables.keeper);
-        command.arg0(KEEPER_NAME).args(arguments).env(HOME_VARIABLE, home.root()).env_remove(TREE_VARIABLE);
-        command.current_dir("/").stdin(input).stdout(Stdio::null()).stderr(Stdio::null());
-        let keeper = Child::spawn(&mut command, vec![listener.into(), lock.into()]);
-        keeper
+        let inherited = std::env::vars_os().filter(|(name, _)| name != HOME_VARIABLE && name != TREE_VARIABLE);
+        let launch = Launch {
+            program: home.executables.keeper.clone(),
+            arguments: [KEEPER_NAME.as_ref()].iter().chain(arguments).map(OsString::from).collect(),
+            environment: inherited.chain([(HOME_VARIABLE.into(), home.root().into())]).collect(),
+            stdin,
+            stderr: None,
+            passed: vec![listener.into(), lock.into()],
+        };
+        launch
+            .start()
             .map_err(|error| io::Error::other(format!("{}: {error}", home.executables.keeper.display())))?
             .leave_running();
         Ok(stream)

@@ -4,6 +4,8 @@ mod alarm;
 mod ancestry;
 mod family;
 mod identity;
+#[expect(unsafe_code, reason = "the standard library cannot give `posix_spawn` a session or descriptors")]
+mod launch;
 mod orphans;
 #[expect(unsafe_code, reason = "passing descriptors to a child needs code between fork and exec")]
 mod spawn;
@@ -15,5 +17,6 @@ pub use rustix::process::Signal;
 pub use crate::alarm::{Alarm, wait_until_readable};
 pub use crate::family::Family;
 pub use crate::identity::ProcessId;
-pub use crate::spawn::{Child, inherited};
+pub use crate::launch::{Launch, Launched};
+pub use crate::spawn::{Child, Reap, inherited};
 pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};

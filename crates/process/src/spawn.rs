@@ -7,7 +7,7 @@ use std::process::{self, Command, ExitStatus};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_getfd, fcntl_setfd};
-use rustix::process::{Resource, Rlimit, Signal};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process};
 
 use crate::{ProcessId, end_descendants, orphans};
 
@@ -15,10 +15,29 @@ const FIRST_PASSED: RawFd = 3;
 
 /// A child in a session of its own. Dropping it kills and reaps it, with its descendants.
 #[derive(Debug)]
-pub struct Child {
-    process: process::Child,
+pub struct Child<P: Reap = process::Child> {
+    process: P,
     id: ProcessId,
     left_running: bool,
+}
+
+/// A process that this one has started, and must reap.
+pub trait Reap: Send + 'static {
+    /// Its process id.
+    fn pid(&self) -> u32;
+
+    /// Waits for its exit. Later calls give the same status.
+    fn reap(&mut self) -> io::Result<ExitStatus>;
+}
+
+impl Reap for process::Child {
+    fn pid(&self) -> u32 {
+        self.id()
+    }
+
+    fn reap(&mut self) -> io::Result<ExitStatus> {
+        self.wait()
+    }
 }
 
 impl Child {
@@ -45,15 +64,30 @@ impl Child {
         };
         // SAFETY: `prepare` makes system calls only: it neither allocates nor takes a lock.
         unsafe { command.pre_exec(prepare) };
+        #[expect(clippy::disallowed_methods, reason = "this is the one place that starts commands")]
+        Self::adopt(|| command.spawn())
+    }
+
+    /// The standard library's handle, for its pipes and to wait.
+    pub fn process(&mut self) -> &mut process::Child {
+        &mut self.process
+    }
+}
+
+impl<P: Reap> Child<P> {
+    /// Takes charge of the process that `start` makes, before anything can take it for an orphan.
+    pub(crate) fn adopt(start: impl FnOnce() -> io::Result<P>) -> io::Result<Self> {
         let mut owned = orphans::owned();
-        #[expect(clippy::disallowed_methods, reason = "this is the one place that starts processes")]
-        let mut process = command.spawn()?;
-        match ProcessId::of(process.id()) {
+        let mut process = start()?;
+        match ProcessId::of(process.pid()) {
             Ok(id) => {
                 owned.add(id.pid);
                 Ok(Self { process, id, left_running: false })
             }
-            Err(error) => process.kill().and_then(|()| process.wait()).and(Err(error)),
+            Err(error) => {
+                Pid::from_raw(process.pid().cast_signed()).map_or(Ok(()), |pid| kill_process(pid, Signal::KILL))?;
+                process.reap().and(Err(error))
+            }
         }
     }
 
@@ -62,29 +96,27 @@ impl Child {
         self.id
     }
 
-    /// The standard library's handle, for its pipes and to wait.
-    pub fn process(&mut self) -> &mut process::Child {
-        &mut self.process
-    }
-
     /// Kills the child and its descendants, unless it has exited, and says how it ended.
     pub fn end(&mut self) -> io::Result<ExitStatus> {
         if self.id.is_alive() && self.id.signal(Signal::STOP) {
             end_descendants(self.id);
             self.id.signal(Signal::KILL);
         }
-        self.process.wait()
+        self.process.reap()
     }
 
     /// Lets the child outlive this process. Until then, a thread reaps it.
     pub fn leave_running(mut self) {
         self.left_running = true;
         // Without a thread, the child is a zombie from its exit until this process's.
-        let _ = std::thread::Builder::new().name("reaper".into()).spawn(move || self.process().wait());
+        let _ = std::thread::Builder::new().name("reaper".into()).spawn(move || {
+            let mut child = self;
+            child.process.reap()
+        });
     }
 }
 
-impl Drop for Child {
+impl<P: Reap> Drop for Child<P> {
     fn drop(&mut self) {
         if !self.left_running {
             let _ = self.end();

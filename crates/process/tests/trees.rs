@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 
-use cellkeep_process::{Child, KEEPER_NAME, ProcessId, Signal, TREE_VARIABLE, end_marked};
+use cellkeep_process::{Child, KEEPER_NAME, Launch, ProcessId, Signal, TREE_VARIABLE, end_marked};
 
 /// Starts a script that prints the pid of a descendant.
 fn start(script: &str, mark: &str) -> (Child, ProcessId) {
@@ -54,4 +54,27 @@ fn passed_descriptors_arrive_in_order_and_a_failed_exec_is_an_error() {
     }
     let passed = vec![UnixStream::pair().unwrap().0.into()];
     assert!(Child::spawn(&mut Command::new("/no/such/program"), passed).is_err());
+}
+
+#[test]
+fn a_launch_has_its_own_session_and_only_what_it_was_given() {
+    let (mut ours, theirs) = UnixStream::pair().unwrap();
+    let stray = rustix::io::fcntl_dupfd_cloexec(&ours, 100).unwrap();
+    rustix::io::fcntl_setfd(&stray, rustix::io::FdFlags::empty()).unwrap();
+    let script = "exec >&3; echo $0 $GIVEN ${CARGO-}; ls /proc/$$/fd; cut -d' ' -f6 /proc/$$/stat; :";
+    let launch = |program: &str, passed| Launch {
+        program: program.into(),
+        arguments: ["named", "-c", script].map(Into::into).into(),
+        environment: vec![("GIVEN".into(), "yes".into())],
+        stdin: None,
+        stderr: None,
+        passed,
+    };
+    let mut child = launch("/bin/sh", vec![theirs.into()]).start().unwrap();
+    let mut text = String::new();
+    ours.read_to_string(&mut text).unwrap();
+    assert_eq!(text, format!("named yes\n0\n1\n2\n3\n{}\n", child.id().pid));
+    assert!(child.id().wait_for_exit(std::time::Duration::from_secs(60)));
+    assert_eq!([child.end().unwrap().code(), child.end().unwrap().code()], [Some(0); 2]);
+    assert_eq!(launch("/no/such/program", Vec::new()).start().unwrap_err().kind(), std::io::ErrorKind::NotFound);
 }

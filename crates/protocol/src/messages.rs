@@ -237,7 +237,7 @@ pub struct Pages {
     /// The chunk's number.
     pub chunk: u32,
     /// A bit for each page that is here.
-    pub mask: u16,
+    pub mask: u64,
     /// Those pages, lowest first.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,

@@ -8,10 +8,13 @@
 use std::ops::Range;
 
 /// The unit in which changes are found and sent.
-pub const PAGE_BYTES: usize = 4 << 10;
+pub const PAGE_BYTES: usize = 1 << 10;
 
-/// The unit in which the heap is protected and fetched: 16 pages.
+/// The unit in which the heap is protected and fetched: 64 pages.
 pub const CHUNK_BYTES: usize = 64 << 10;
+
+/// A waking guest starts with chunks in this range, so its engine may get them ready. It is only a hint.
+pub const FIRST_WANTED: Range<u32> = 0..45;
 
 /// Stands in place of a chunk's number at the end of a reply.
 pub const END: u32 = u32::MAX;

@@ -12,7 +12,7 @@ fn main() {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let mut store = LogStore::open(Arc::new(RealDisk), folder.path()).unwrap();
         let mut bytes: Vec<u8> = (0..CHUNK_BYTES as u64 / 8).flat_map(|word| (word * 48).to_le_bytes()).collect();
-        (0..chunks).for_each(|chunk| store.stage_pages(chunk, u16::MAX, &bytes));
+        (0..chunks).for_each(|chunk| store.stage_pages(chunk, u64::MAX, &bytes));
         store.commit(None).unwrap();
 
         criterion.bench_function(&format!("checkpoint/commit_8_pages/{chunks}_chunks"), |bencher| {

@@ -33,7 +33,7 @@ fn stage_random_changes(store: &mut LogStore, memory: &mut Memory, rng: &mut Rng
             store.stage_release(chunk);
             continue;
         }
-        let index = rng.usize(..16);
+        let index = rng.usize(..CHUNK_BYTES / PAGE_BYTES);
         let page = &mut memory.entry(chunk).or_insert_with(|| vec![0; CHUNK_BYTES])[index * PAGE_BYTES..][..PAGE_BYTES];
         let length = if rng.u8(..10) == 0 { PAGE_BYTES } else { 8 };
         rng.fill(&mut page[..length]);
@@ -100,7 +100,7 @@ fn store_to_compact(disk: &SimulatedDisk) -> (LogStore, Vec<(Memory, bool)>) {
         for chunk in (0..5).chain((step % 2 == 0).then_some(10 + step as u32)) {
             let bytes = memory.entry(chunk).or_insert_with(|| vec![0; CHUNK_BYTES]);
             rng.fill(bytes);
-            store.stage_pages(chunk, u16::MAX, bytes);
+            store.stage_pages(chunk, u64::MAX, bytes);
         }
         store.put(STEP, step << 20, Some(step.to_le_bytes().to_vec()));
         store.commit(Some(step)).unwrap();
@@ -155,7 +155,7 @@ fn a_large_save_reads_back_in_any_order_of_staging() {
     for _ in 0..2 {
         for chunk in (0..200).chain([199, 150]) {
             let bytes = memory.entry(chunk).or_insert_with(|| vec![0; CHUNK_BYTES]);
-            let index = rng.usize(..16);
+            let index = rng.usize(..CHUNK_BYTES / PAGE_BYTES);
             let page = &mut bytes[index * PAGE_BYTES..][..PAGE_BYTES];
             rng.fill(&mut page[..100]);
             store.stage_pages(chunk, 1 << index, page);

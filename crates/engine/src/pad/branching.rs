@@ -10,9 +10,9 @@ use cellkeep_snapshot::{Checkpoint, LogStore, StoreReader};
 
 use super::Pad;
 use crate::EngineError;
-use crate::guest::HeapSource;
 use crate::journal::{Journal, Outcome, Printed, State, output_folder, state_folder};
 use crate::library::MARKER_PREFIX;
+use crate::pager::HeapSource;
 
 const REWOUND: &str = "since then the pad was rewound, and holds the state after cell";
 
@@ -127,7 +127,7 @@ impl Pad {
     /// Points the live guest's faults at the current checkpoint, so that the one it woke from can go.
     pub(super) fn refresh_heap_source(&mut self) {
         if let Some(guest) = &self.guest {
-            guest.read_heap_from(HeapSource::current(&*self.journal.store));
+            guest.pager.read_from(HeapSource::current(&*self.journal.store));
         }
     }
 }

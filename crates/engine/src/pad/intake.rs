@@ -7,8 +7,9 @@ use cellkeep_protocol::{CellError, CellNumber, GuestRequest, Run, ToGuest};
 
 use super::deadlines::{FRESH_GUEST_PATIENCE, MAKE_WAY_AFTER, after};
 use super::{Active, Pad, Phase, Stop, Ticket, Work};
-use crate::guest::{Death, Guest, HeapSource};
+use crate::guest::{Death, Guest};
 use crate::journal::Arrival;
+use crate::pager::HeapSource;
 use crate::{CellRequest, CellStatus, EngineError, MAX_SOURCE_BYTES};
 
 /// How much of a cell that is too long is kept for its history.

@@ -4,8 +4,8 @@ use cellkeep_snapshot::{Caps, Checkpoint, Loss};
 use serde::{Deserialize, Serialize};
 
 use super::Pad;
-use crate::guest::HeapSource;
 use crate::journal::State;
+use crate::pager::HeapSource;
 use crate::portable::{encode, import_request, parse};
 use crate::{Caller, Engine, EngineError, Imported, Others, Secrets, side};
 

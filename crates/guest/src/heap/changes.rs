@@ -60,11 +60,12 @@ impl ChangeTracker {
         touched().filter_map(|chunk| {
             let (mut changed, mut hashes) =
                 (Pages { chunk: chunk as u32, mask: 0, bytes: Vec::new() }, [0; PAGES_IN_CHUNK]);
+            let baseline = chunks::baseline(chunk);
             // SAFETY: the chunk is not absent, and no JavaScript runs during a save.
             for (index, page) in unsafe { chunks::pages(chunk) }.enumerate() {
                 hashes[index] = chunks::page_hash(page);
-                let is_missed = Bug::MissTouchedPage.is_planted() && index + 1 == PAGES_IN_CHUNK;
-                if hashes[index] != chunks::baseline(chunk)[index].load(Relaxed) && !is_missed {
+                let is_missed = Bug::MissTouchedPage.is_planted() && index % 16 == 15;
+                if hashes[index] != baseline[index].load(Relaxed) && !is_missed {
                     changed.mask |= 1 << index;
                     changed.bytes.extend_from_slice(page);
                 }

@@ -2,11 +2,12 @@
 //! costs memory only where it is used.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
 use cellkeep_protocol::paging::{CHUNK_BYTES, PAGE_BYTES};
-use rustix::mm::{MprotectFlags, mprotect};
+use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect};
 use twox_hash::XxHash3_64;
 
 use super::{CHUNKS, chunk_address};
@@ -28,19 +29,31 @@ static STATES: [AtomicU8; CHUNKS] = [const { AtomicU8::new(State::Absent as u8) 
 /// Whether a chunk's last allocation has been freed since the last save.
 pub(super) static VACATED: [AtomicBool; CHUNKS] = [const { AtomicBool::new(false) }; CHUNKS];
 
-/// The [`page_hash`] of what the store holds, for each page that is not absent.
-static BASELINE: [AtomicU64; CHUNKS * PAGES_IN_CHUNK] = [const { AtomicU64::new(0) }; CHUNKS * PAGES_IN_CHUNK];
+/// The [`page_hash`] of what the store holds, for each page that is not absent. As a plain static, its
+/// whole size would count against the memory that the system lets a process have.
+static BASELINE: OnceLock<&[[AtomicU64; PAGES_IN_CHUNK]]> = OnceLock::new();
 
 /// The hash of a page of zeros. A test holds it to that.
-const ZEROS_HASH: u64 = 0x93D7_6FE1_48C6_89BA;
+const ZEROS_HASH: u64 = 0xDE5F_15AB_6DAF_7941;
 
 /// A hash that is 0 for a page of zeros, so that an untouched baseline describes empty memory.
 pub(super) fn page_hash(page: &[u8]) -> u64 {
     XxHash3_64::oneshot(page) ^ ZEROS_HASH
 }
 
+pub(super) fn map_baseline() -> rustix::io::Result<()> {
+    let (bytes, access) = (CHUNKS * PAGES_IN_CHUNK * size_of::<AtomicU64>(), ProtFlags::READ | ProtFlags::WRITE);
+    // SAFETY: the mapping is new, aligned, full of zeros and never unmapped.
+    let baseline = unsafe {
+        let start = mmap_anonymous(std::ptr::null_mut(), bytes, access, MapFlags::PRIVATE | MapFlags::NORESERVE)?;
+        std::slice::from_raw_parts(start.cast(), CHUNKS)
+    };
+    BASELINE.get_or_init(|| baseline);
+    Ok(())
+}
+
 pub(super) fn baseline(chunk: usize) -> &'static [AtomicU64] {
-    &BASELINE[chunk * PAGES_IN_CHUNK..][..PAGES_IN_CHUNK]
+    &BASELINE.get().expect("it is mapped with the heap")[chunk]
 }
 
 pub(super) fn is(chunk: usize, state: State) -> bool {

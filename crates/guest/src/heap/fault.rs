@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use cellkeep_protocol::paging::{self, CHUNK_BYTES};
 use rustix::io::{Errno, retry_on_intr};
+use rustix::mm::{Advice, madvise};
 use rustix::net::{RecvFlags, SendFlags, recv, send};
 
 use super::chunks::{self, State};
@@ -91,11 +92,13 @@ fn window(chunk: usize, state: State) -> Range<usize> {
 }
 
 /// Fetched chunks count as touched at once: even a read of an object writes its reference count.
-fn fetch(wanted: Range<usize>) -> Result<(), Errno> {
+pub(super) fn fetch(wanted: Range<usize>) -> Result<(), Errno> {
     let pager = PAGER.get().ok_or(Errno::BADF)?;
     let request = paging::Request(wanted.start as u32..wanted.end as u32).to_bytes();
     retry_on_intr(|| send(pager, &request, SendFlags::NOSIGNAL))?;
     chunks::set(wanted.clone(), State::Touched)?;
+    // SAFETY: this changes no content. It spares a fault for each page, and older kernels refuse it.
+    let _ = unsafe { madvise(chunk_address(wanted.start), wanted.len() * CHUNK_BYTES, Advice::LinuxPopulateWrite) };
     cellkeep_process::wait_until_readable(pager);
     loop {
         let mut number = [0; 4];

@@ -17,7 +17,7 @@ use std::os::fd::OwnedFd;
 
 use cellkeep_faults::Point;
 use cellkeep_protocol::Start;
-use cellkeep_protocol::paging::CHUNK_BYTES;
+use cellkeep_protocol::paging::{CHUNK_BYTES, FIRST_WANTED};
 use rquickjs::qjs;
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap_anonymous};
 
@@ -94,6 +94,7 @@ pub(crate) fn map(start: Start, pager: OwnedFd) -> io::Result<ChangeTracker> {
         let _ =
             madvise(chunk_address(FIRST_HUGE_CHUNK), (CHUNKS - FIRST_HUGE_CHUNK) * CHUNK_BYTES, Advice::LinuxHugepage);
     }
+    chunks::map_baseline()?;
     fault::install(pager)?;
     Point::HeapMapped.reach();
     if start == Start::Boot {
@@ -103,6 +104,10 @@ pub(crate) fn map(start: Start, pager: OwnedFd) -> io::Result<ChangeTracker> {
             (&raw mut (*HEADER).allocator).write(dlmalloc::Dlmalloc::new_with_allocator(allocator::Growth));
             (*HEADER).top_chunk = FIRST_ALLOCATED_CHUNK;
         }
+    } else {
+        // What a boot allocates comes first, and every cell uses nearly all of it.
+        fault::fetch(0..1)?;
+        fault::fetch(FIRST_ALLOCATED_CHUNK..top_chunk().min(FIRST_WANTED.end as usize))?;
     }
     Ok(ChangeTracker::new())
 }

@@ -3,7 +3,6 @@
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::Stdio;
 
 use cellkeep_disk::LogError;
 use cellkeep_faults::Bug;
@@ -87,7 +86,6 @@ impl JobClient {
                     Ok(job) if job.as_ref().is_none_or(is_relaunched) => {
                         let arguments = [KIND.as_ref(), self.id.as_str().as_ref()];
                         let input = input.map(OwnedFd::try_clone).transpose().map_err(unreachable)?;
-                        let input = input.map_or_else(Stdio::null, Stdio::from);
                         Some(seat.start_keeper(claim, &self.home, &arguments, input).map_err(unreachable)?)
                     }
                     settled => {

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -294,7 +293,7 @@ impl PadClient {
                     executables.keeper.as_ref(),
                     executables.guest.as_ref(),
                 ];
-                seat.start_keeper(claim, &self.home, &arguments, Stdio::null())
+                seat.start_keeper(claim, &self.home, &arguments, None)
             }
         });
         stream.and_then(Connection::initiate).map_err(unreachable)

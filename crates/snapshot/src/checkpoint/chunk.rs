@@ -1,6 +1,6 @@
 //! How a version of a chunk is stored: as its difference from a parent version, or from zeros.
 //!
-//! The blob is a 16-bit mask of the pages that differ, a byte that is 1 if a parent's reference
+//! The blob is a 64-bit mask of the pages that differ, a byte that is 1 if a parent's reference
 //! follows, and those pages XORed with the parent's, in one LZ4 block.
 
 use cellkeep_disk::{LogError, LogReader};
@@ -13,7 +13,7 @@ use super::{CHUNK_BYTES, PAGE_BYTES};
 const CHAIN_LENGTH: u32 = 16;
 
 /// A chunk's bytes, and where they are stored.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Version {
     pub(super) bytes: Vec<u8>,
     chain: Option<Chain>,
@@ -35,8 +35,12 @@ struct Chain {
 }
 
 impl Version {
+    pub(super) fn zeros() -> Self {
+        Self { bytes: vec![0; CHUNK_BYTES], chain: None }
+    }
+
     pub(super) fn read(log: &mut LogReader, blob: Option<BlobRef>) -> Result<Self, LogError> {
-        let mut version = Self { bytes: vec![0; CHUNK_BYTES], chain: None };
+        let mut version = Self::zeros();
         if let Some(blob) = blob {
             version.load(log, blob)?;
         }
@@ -82,10 +86,10 @@ impl Version {
         &mut self,
         log: &mut LogReader,
         chunk: u32,
-        mask: u16,
+        mask: u64,
         pages: &[u8],
     ) -> Result<Changed, LogError> {
-        let mut difference = Vec::new();
+        let mut difference = Vec::with_capacity(if self.chain.is_some() { pages.len() } else { 0 });
         for (page, new) in masked(&mut self.bytes, mask).zip(pages.chunks(PAGE_BYTES)) {
             if self.chain.is_some() {
                 push_xor(&mut difference, page, new);
@@ -106,7 +110,7 @@ impl Version {
             // Far smaller than the origin, so there is no need to compress the whole chunk to compare.
             Some((chain, stored)) if stored.len() < chain.origin.length as usize / 4 => (Some(chain), stored),
             as_difference => {
-                let alone = encode(u16::MAX, None, &self.bytes);
+                let alone = encode(u64::MAX, None, &self.bytes);
                 let smaller = as_difference.filter(|(_, stored)| stored.len() < alone.len() / 2);
                 smaller.map_or((None, alone), |(chain, stored)| (Some(chain), stored))
             }
@@ -119,7 +123,7 @@ impl Version {
         self.chain = Some(changed.parent.map_or(Chain::alone(blob), |chain| chain.extended(blob)));
     }
 
-    fn difference_from(&self, other: &[u8]) -> (u16, Vec<u8>) {
+    fn difference_from(&self, other: &[u8]) -> (u64, Vec<u8>) {
         let (mut mask, mut difference) = (0, Vec::new());
         for (index, (page, old)) in self.bytes.chunks(PAGE_BYTES).zip(other.chunks(PAGE_BYTES)).enumerate() {
             if page != old {
@@ -146,7 +150,7 @@ pub(super) fn parent(log: &mut LogReader, blob: BlobRef) -> Result<Option<BlobRe
     split(&blob.read(log)?).map(|(_, parent, _)| parent).ok_or_else(|| blob.damage(log))
 }
 
-fn encode(mask: u16, parent: Option<BlobRef>, pages: &[u8]) -> Vec<u8> {
+fn encode(mask: u64, parent: Option<BlobRef>, pages: &[u8]) -> Vec<u8> {
     let mut stored = mask.to_le_bytes().to_vec();
     stored.push(u8::from(parent.is_some()));
     stored.extend(parent.into_iter().flat_map(BlobRef::to_bytes));
@@ -155,9 +159,9 @@ fn encode(mask: u16, parent: Option<BlobRef>, pages: &[u8]) -> Vec<u8> {
 }
 
 /// The inverse of [`encode`], with the pages still compressed.
-fn split(stored: &[u8]) -> Option<(u16, Option<BlobRef>, &[u8])> {
-    let (&[low, high, has_parent], rest) = stored.split_first_chunk()?;
-    let mask = u16::from_le_bytes([low, high]);
+fn split(stored: &[u8]) -> Option<(u64, Option<BlobRef>, &[u8])> {
+    let (&[mask @ .., has_parent], rest) = stored.split_first_chunk::<9>()?;
+    let mask = u64::from_le_bytes(mask);
     if has_parent == 0 {
         return Some((mask, None, rest));
     }
@@ -165,7 +169,7 @@ fn split(stored: &[u8]) -> Option<(u16, Option<BlobRef>, &[u8])> {
     Some((mask, Some(BlobRef::from_bytes(*parent)), block))
 }
 
-fn masked(chunk: &mut [u8], mask: u16) -> impl Iterator<Item = &mut [u8]> {
+fn masked(chunk: &mut [u8], mask: u64) -> impl Iterator<Item = &mut [u8]> {
     chunk.chunks_mut(PAGE_BYTES).enumerate().filter(move |(index, _)| mask >> index & 1 == 1).map(|(_, page)| page)
 }
 

@@ -16,7 +16,7 @@ const QUEUED_FOR_EACH: usize = 8;
 pub(super) struct Job {
     pub(super) chunk: u32,
     pub(super) old: Option<BlobRef>,
-    pub(super) mask: u16,
+    pub(super) mask: u64,
     pub(super) pages: Vec<u8>,
 }
 

@@ -9,6 +9,7 @@ mod compaction;
 mod encoders;
 mod marking;
 mod reader;
+mod recent;
 mod root;
 mod store;
 mod tree;
@@ -28,9 +29,9 @@ use self::tree::Tree;
 const FORMAT: Format = Format { name: *b"heap", version: 1 };
 
 /// The unit in which changes arrive.
-pub const PAGE_BYTES: usize = 4 << 10;
+pub const PAGE_BYTES: usize = 1 << 10;
 
-/// The unit in which memory is stored and read: 16 pages.
+/// The unit in which memory is stored and read: 64 pages.
 pub const CHUNK_BYTES: usize = 64 << 10;
 
 /// The whole memory at one commit. It means something only to its own store and that store's forks.
@@ -72,7 +73,7 @@ pub trait CheckpointStore: Debug + Send {
     ///
     /// # Panics
     /// If `bytes` is not [`PAGE_BYTES`] for each of those pages.
-    fn stage_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]);
+    fn stage_pages(&mut self, chunk: u32, pages: u64, bytes: &[u8]);
 
     /// Stages that a chunk is all zeros, and so needs no room.
     fn stage_release(&mut self, chunk: u32);

@@ -8,6 +8,7 @@ use cellkeep_disk::{Disk, LogError, LogReader, Position};
 
 use super::chunk::Version;
 use super::marking::Marker;
+use super::recent::Recent;
 use super::root::Root;
 use super::{Checkpoint, ChunkReader, FORMAT, Table};
 
@@ -72,7 +73,10 @@ impl StoreReader {
 }
 
 #[derive(Debug)]
-pub(super) struct LogChunkReader(pub(super) LogReader);
+pub(super) struct LogChunkReader {
+    pub(super) log: LogReader,
+    pub(super) recent: Recent,
+}
 
 impl ChunkReader for LogChunkReader {
     fn read(
@@ -81,10 +85,16 @@ impl ChunkReader for LogChunkReader {
         chunks: Range<u32>,
         each: &mut dyn FnMut(u32, &[u8]),
     ) -> Result<(), LogError> {
-        let mut version = Version::read(&mut self.0, None)?;
-        for (chunk, blob) in checkpoint.0.range(&mut self.0, chunks.start.into()..chunks.end.into())? {
-            version.load(&mut self.0, blob)?;
+        let mut spare = None;
+        for (chunk, blob) in checkpoint.0.range(&mut self.log, chunks.start.into()..chunks.end.into())? {
+            if let Some(version) = self.recent.get(blob) {
+                each(chunk as u32, &version.bytes);
+                continue;
+            }
+            let mut version = spare.unwrap_or_else(Version::zeros);
+            version.load(&mut self.log, blob)?;
             each(chunk as u32, &version.bytes);
+            spare = self.recent.offer(version);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! [`CheckpointStore`] on a log.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,10 @@ use super::blob::{BlobRef, BlobWriter};
 use super::chunk::Version;
 use super::encoders::{Encoded, Encoders, Job};
 use super::reader::LogChunkReader;
+use super::recent::{self, Recent};
 use super::root::{self, Root};
 use super::tree::Change;
 use super::{Checkpoint, CheckpointStore, ChunkReader, Compaction, FORMAT, PAGE_BYTES, Table};
-
-/// How many of the last changed chunks stay decoded. Most cells change the same few.
-const RECENT_CHUNKS: usize = 24;
 
 /// About what a chunk takes in the store.
 const TYPICAL_CHUNK_BYTES: u64 = 16 << 10;
@@ -39,7 +37,7 @@ pub struct LogStore {
     /// Changes that `written` has and `durable` lacks.
     unsynced: TableChanges,
     staged: Staged,
-    recent: VecDeque<Version>,
+    recent: Recent,
     /// The current checkpoint last, after earlier ones that someone may still hold.
     pins: Vec<Arc<Checkpoint>>,
     damage: Option<Damage>,
@@ -73,7 +71,7 @@ impl LogStore {
             written: root,
             unwritten: TableChanges::new(),
             unsynced: TableChanges::new(),
-            recent: VecDeque::new(),
+            recent: Recent::default(),
             damage,
             torn_tail,
         })
@@ -129,7 +127,7 @@ impl LogStore {
         Ok(())
     }
 
-    fn write_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) -> Result<(), LogError> {
+    fn write_pages(&mut self, chunk: u32, pages: u64, bytes: &[u8]) -> Result<(), LogError> {
         // Only a chunk that is staged for the first time can be left to another thread.
         let is_in_order = self.staged.highest < Some(chunk);
         self.staged.highest = self.staged.highest.max(Some(chunk));
@@ -143,7 +141,7 @@ impl LogStore {
             }
             None => self.staged.base.0.get(&mut self.reader, chunk.into())?,
         };
-        if is_in_order && self.staged.chunks.len() > RECENT_CHUNKS {
+        if is_in_order && self.staged.chunks.len() > recent::MOST_CHUNKS {
             let encoders = self.staged.encoders.get_or_insert_with(|| Encoders::start(&self.reader));
             let (is_taken, ready) =
                 (encoders.offer(Job { chunk, old, mask: pages, pages: bytes.to_vec() }), encoders.ready());
@@ -152,8 +150,7 @@ impl LogStore {
                 return Ok(());
             }
         }
-        let recent = self.recent.iter().position(|version| version.blob() == old);
-        let mut version = match recent.and_then(|index| self.recent.remove(index)) {
+        let mut version = match old.and_then(|old| self.recent.take(old)) {
             Some(version) => version,
             None => Version::read(&mut self.reader, old)?,
         };
@@ -161,8 +158,7 @@ impl LogStore {
         let blob = self.blobs.write(&changed.stored)?;
         version.stored_at(&changed, blob);
         self.staged.chunks.insert(chunk, Some(blob));
-        self.recent.truncate(RECENT_CHUNKS - 1);
-        self.recent.push_front(version);
+        self.recent.keep(version);
         Ok(())
     }
 
@@ -252,7 +248,7 @@ impl CheckpointStore for LogStore {
         if self.unsynced.is_empty() { Ok(()) } else { self.attempt(Self::sync) }
     }
 
-    fn stage_pages(&mut self, chunk: u32, pages: u16, bytes: &[u8]) {
+    fn stage_pages(&mut self, chunk: u32, pages: u64, bytes: &[u8]) {
         assert_eq!(bytes.len(), pages.count_ones() as usize * PAGE_BYTES);
         self.stage(|store| store.write_pages(chunk, pages, bytes));
     }
@@ -294,7 +290,7 @@ impl CheckpointStore for LogStore {
     }
 
     fn chunk_reader(&self) -> Box<dyn ChunkReader> {
-        Box::new(LogChunkReader(self.reader.clone()))
+        Box::new(LogChunkReader { log: self.reader.clone(), recent: self.recent.clone() })
     }
 
     fn pin_current(&self) -> Arc<Checkpoint> {

@@ -1,7 +1,5 @@
 //! Guests for an engine in this process.
 
-use std::process::Command;
-
 use cellkeep_engine::{EngineError, GuestBuild, GuestConnection, GuestLauncher, launch_executable};
 
 use crate::workspace;
@@ -16,6 +14,6 @@ impl GuestLauncher for BuiltGuest {
     }
 
     fn launch(&self, _: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
-        Ok(launch_executable(Command::new(workspace::executable("cellkeep-guest")), tree_mark)?)
+        Ok(launch_executable(&workspace::executable("cellkeep-guest"), &[], tree_mark)?)
     }
 }

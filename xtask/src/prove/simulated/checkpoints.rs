@@ -197,7 +197,7 @@ fn overwrite_with_noise(store: &mut LogStore, memory: &mut Memory, rng: &mut Rng
     rng.fill(&mut bytes);
     for _ in 0..7 {
         bytes.rotate_left(1);
-        store.stage_pages(1, u16::MAX, &bytes);
+        store.stage_pages(1, u64::MAX, &bytes);
     }
     memory.insert(1, Rc::new(bytes));
 }
