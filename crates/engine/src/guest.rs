@@ -36,8 +36,7 @@ impl Guest {
         build: &GuestBuild,
         heap: Option<HeapSource>,
     ) -> Result<Self, EngineError> {
-        let tree_mark = format!("{:x}-{:016x}", std::process::id(), fastrand::u64(..));
-        let GuestConnection { messages, paging, control, process } = launcher.launch(build, &tree_mark)?;
+        let GuestConnection { messages, paging, control, tree_mark, process } = launcher.launch(build)?;
         Point::GuestLaunched.reach();
         control.set_nonblocking(true)?;
         let start = if heap.is_some() { Start::Wake } else { Start::Boot };

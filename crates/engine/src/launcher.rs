@@ -26,8 +26,8 @@ pub trait GuestLauncher: Debug + Send + Sync {
     /// The build that new pads get.
     fn current(&self) -> GuestBuild;
 
-    /// Starts that build. `tree_mark` should be in the environment of all that the guest starts.
-    fn launch(&self, build: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError>;
+    /// Starts that build.
+    fn launch(&self, build: &GuestBuild) -> Result<GuestConnection, EngineError>;
 }
 
 /// The engine's ends of a guest's three sockets, and the guest itself.
@@ -39,6 +39,8 @@ pub struct GuestConnection {
     pub paging: UnixStream,
     /// For orders to stop.
     pub control: UnixStream,
+    /// What [`TREE_VARIABLE`] is in the environment of all that the guest starts. No other guest has the same.
+    pub tree_mark: String,
     /// The process, which ends when this is dropped.
     pub process: Box<dyn GuestProcess>,
 }
@@ -54,18 +56,15 @@ pub trait GuestProcess: Debug + Send {
 
 /// Starts a guest executable as a child process. Of the environment it gets only `variables` and a
 /// few of our own, because each cell brings its own.
-pub fn launch_executable(
-    executable: &Path,
-    variables: &[(String, String)],
-    tree_mark: &str,
-) -> io::Result<GuestConnection> {
+pub fn launch_executable(executable: &Path, variables: &[(String, String)]) -> io::Result<GuestConnection> {
+    let tree_mark = format!("{:x}-{:016x}", std::process::id(), fastrand::u64(..));
     let [(messages, for_messages), (paging, for_paging), (control, for_control), (complaints, for_complaints)] =
         [UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?, UnixStream::pair()?];
     complaints.set_nonblocking(true)?;
     let inherited =
         std::env::vars_os().filter(|(name, _)| name == "CELLKEEP_HOME" || cellkeep_faults::is_variable(name));
     // Large buffers on their way into the heap spend most of their time in page faults, unless they get huge pages.
-    let own = [("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"), (TREE_VARIABLE, tree_mark)];
+    let own = [("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"), (TREE_VARIABLE, &tree_mark)];
     let given = variables.iter().map(|(name, value)| (&**name, &**value)).chain(own);
     let launch = Launch {
         program: executable.to_owned(),
@@ -76,7 +75,7 @@ pub fn launch_executable(
         passed: vec![for_messages.into(), for_paging.into(), for_control.into()],
     };
     let child = launch.start()?;
-    Ok(GuestConnection { messages, paging, control, process: Box::new(ChildGuest { child, complaints }) })
+    Ok(GuestConnection { messages, paging, control, tree_mark, process: Box::new(ChildGuest { child, complaints }) })
 }
 
 #[derive(Debug)]

@@ -14,12 +14,17 @@ use cellkeep_disk::{Disk, LogError, RealDisk, ensure_folder, make_folder_atomica
 use cellkeep_snapshot::StoreReader;
 use twox_hash::XxHash3_128;
 
+use crate::head_start::{EarlyGuest, HeadStart};
 use crate::journal::state_folder;
 use crate::{Engine, EngineError, GuestBuild, GuestConnection, GuestLauncher, launch_executable};
 
 const EXECUTABLE: &str = "cellkeep-guest";
 const BASE_IMAGE: &str = "base";
 pub(crate) const MARKER_PREFIX: &str = "guest-";
+
+/// Linux caches a file in pieces as large as its writes, and maps a whole piece into a process that
+/// touches any of it. So small writes keep a guest from mapping megabytes that it never uses.
+const COPY_BYTES: usize = 16 << 10;
 
 /// Remembers each executable's hash under its inode and times, since hashing one takes longer than a wake.
 const KNOWN_FILES: &str = ".known";
@@ -32,6 +37,7 @@ pub struct GuestLibrary {
     source: PathBuf,
     current: GuestBuild,
     environment: Vec<(String, String)>,
+    early: EarlyGuest,
 }
 
 fn hash_file(file: &mut impl io::Read) -> io::Result<GuestBuild> {
@@ -61,6 +67,7 @@ impl GuestLibrary {
             source: executable.to_owned(),
             current: GuestBuild::default(),
             environment: Vec::new(),
+            early: EarlyGuest::default(),
         };
         library.current = library.identify(executable).map_err(LogError::at(executable))?;
         Ok(library)
@@ -72,10 +79,19 @@ impl GuestLibrary {
         Self { environment, ..self }
     }
 
+    /// Starts a guest now for the pad in `folder`, which is about to be made or opened to run a cell.
+    /// It does nothing if the pad has another guest, or the library has yet to copy this one.
+    pub fn give_head_start(&self, folder: &Path) -> Option<HeadStart> {
+        let is_for_current = self.marker_in(folder).exists() || !folder.exists();
+        let (executable, environment) = (self.executable(&self.current), self.environment.clone());
+        (is_for_current && self.has_whole_copy(&self.current))
+            .then(|| self.early.start(move || Ok(launch_executable(&executable, &environment)?)))
+    }
+
     /// Keeps the current guest for as long as the pad in `folder` needs it, so that the pad may move to it.
     pub fn keep_for(&self, folder: &Path) -> Result<(), EngineError> {
         let _lock = lock(&self.folder, File::lock_shared)?;
-        let marker = folder.join(format!("{MARKER_PREFIX}{}", self.current));
+        let marker = self.marker_in(folder);
         let made = if marker.exists() { Ok(()) } else { RealDisk.create(&marker).map(drop) };
         Ok(made.and_then(|()| RealDisk.sync_folder(folder)).map_err(LogError::at(&marker))?)
     }
@@ -89,7 +105,7 @@ impl GuestLibrary {
         })?;
         make_folder_atomically(&RealDisk, folder, |draft| {
             // Making the state's folder syncs this name too.
-            let marker = draft.join(format!("{MARKER_PREFIX}{}", self.current));
+            let marker = self.marker_in(draft);
             RealDisk.create(&marker).map_err(LogError::at(&marker))?;
             Ok::<_, EngineError>(base.fork(&state_folder(draft))?)
         })?;
@@ -139,6 +155,10 @@ impl GuestLibrary {
         if is_whole { Ok(()) } else { Err(EngineError::Damaged(format!("{} is damaged or missing", path.display()))) }
     }
 
+    fn marker_in(&self, pad: &Path) -> PathBuf {
+        pad.join(format!("{MARKER_PREFIX}{}", self.current))
+    }
+
     fn executable(&self, build: &GuestBuild) -> PathBuf {
         self.folder.join(&build.0).join(EXECUTABLE)
     }
@@ -169,7 +189,7 @@ impl GuestLibrary {
         let copy = || {
             ensure_folder(&RealDisk, &folder)?;
             let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o700).open(&draft)?;
-            file.write_all(&bytes)?;
+            bytes.chunks(COPY_BYTES).try_for_each(|piece| file.write_all(piece))?;
             file.sync_all()?;
             drop(file);
             RealDisk.rename(&draft, &target)?;
@@ -208,7 +228,12 @@ impl GuestLauncher for GuestLibrary {
         self.current.clone()
     }
 
-    fn launch(&self, build: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
+    fn launch(&self, build: &GuestBuild) -> Result<GuestConnection, EngineError> {
+        if *build == self.current
+            && let Some(early) = self.early.take()
+        {
+            return Ok(early);
+        }
         let executable = self.executable(build);
         if !self.has_whole_copy(build) {
             if *build != self.current {
@@ -218,6 +243,6 @@ impl GuestLauncher for GuestLibrary {
             }
             self.copy_current()?;
         }
-        Ok(launch_executable(&executable, &self.environment, tree_mark).map_err(LogError::at(&executable))?)
+        Ok(launch_executable(&executable, &self.environment).map_err(LogError::at(&executable))?)
     }
 }

@@ -10,8 +10,8 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::pad::Pad;
-use crate::{Engine, EngineError, GuestBuild, GuestLauncher, Limits, side};
 use crate::pager::HeapSource;
+use crate::{Engine, EngineError, GuestBuild, GuestLauncher, Limits, side};
 
 /// How often an export is made again for the sake of variables that only shared objects with one that was too large.
 const MOST_ROUNDS: usize = 3;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use cellkeep_disk::LogError;
 use cellkeep_faults::Point;
-use cellkeep_protocol::{CellError, CellNumber, Ending, ToGuest};
+use cellkeep_protocol::{CellError, CellNumber, Ending, ToGuest, Transport};
 
 use super::{Active, Pad, Phase, Stop, Work};
 use crate::journal::{Outcome, State};
@@ -67,7 +67,8 @@ impl Pad {
         Point::CommitSynced.reach();
         self.refresh_heap_source();
         if let Some(guest) = &mut self.guest {
-            guest.tell(&ToGuest::Confirm { committed });
+            // It goes out at the next step, after the caller has been told.
+            let _ = guest.messages.queue(&ToGuest::Confirm { committed });
         }
     }
 

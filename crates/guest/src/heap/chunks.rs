@@ -72,7 +72,7 @@ pub(super) fn set(chunks: Range<usize>, state: State) -> rustix::io::Result<()> 
 
 /// Makes chunks writable without fetching them, because the store cannot hold them yet.
 pub(super) fn open_empty(chunks: Range<usize>) -> rustix::io::Result<()> {
-    set(chunks, State::Touched)
+    if chunks.clone().all(|chunk| is(chunk, State::Touched)) { Ok(()) } else { set(chunks, State::Touched) }
 }
 
 /// The pages of a chunk.

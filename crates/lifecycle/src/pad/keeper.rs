@@ -2,11 +2,13 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::net::UnixListener;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cellkeep_disk::RealDisk;
-use cellkeep_engine::{CellNumber, Engine, GuestLibrary, Retention};
+use cellkeep_engine::{CellNumber, Engine, GuestLibrary, HeadStart, Retention};
 use cellkeep_process::Alarm;
 use parking_lot::{Condvar, Mutex};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -83,24 +85,17 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
         alarm: Alarm::new()?,
     });
     let (mut signals, signalled) = (Signals::new([SIGTERM, SIGINT, SIGHUP])?, keeper.clone());
+    // The client that started it is already waiting.
+    keeper.admit(&listener);
     std::thread::Builder::new()
         .name("signals".into())
         .spawn(move || signals.forever().next().map(|_| signalled.close()))?;
 
     let idle = std::env::var(IDLE_VARIABLE).ok().and_then(|text| humantime::parse_duration(&text).ok()).unwrap_or(IDLE);
-    // The client that started it is already waiting.
     let mut check_at = Instant::now() + idle.max(FAREWELL / 10);
     while !keeper.attendance.lock().is_closing {
         if keeper.alarm.wait_or_read(listener.as_fd(), Some(check_at.saturating_duration_since(Instant::now()))) {
-            let served = listener.accept().and_then(|(stream, _)| {
-                check_peer(&stream)?;
-                let keeper = keeper.clone();
-                std::thread::Builder::new().name("client".into()).spawn(move || serve::connection(&keeper, stream))
-            });
-            if served.is_err() {
-                // Out of descriptors or threads: give the clients that have them time to finish.
-                keeper.alarm.wait(Some(Duration::from_millis(10)));
-            }
+            keeper.admit(&listener);
         }
         if Instant::now() >= check_at {
             check_at = keeper.close_if_idle(idle);
@@ -120,6 +115,19 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
 }
 
 impl Keeper {
+    /// Takes a connection that is waiting, and serves it on a thread of its own.
+    fn admit(self: &Arc<Self>, listener: &UnixListener) {
+        let served = listener.accept().and_then(|(stream, _)| {
+            check_peer(&stream)?;
+            let keeper = self.clone();
+            std::thread::Builder::new().name("client".into()).spawn(move || serve::connection(&keeper, stream))
+        });
+        if served.is_err() {
+            // Out of descriptors or threads: give the clients that have them time to finish.
+            self.alarm.wait(Some(Duration::from_millis(10)));
+        }
+    }
+
     /// `None` once the keeper is closing: the client then starts another.
     pub(super) fn visit(&self, is_use: bool) -> Option<Visit<'_>> {
         let mut attendance = self.attendance.lock();
@@ -150,6 +158,21 @@ impl Keeper {
     }
 
     pub(super) fn engine(&self, may_create: bool) -> Result<Arc<Engine>, ClientError> {
+        self.engine_after(may_create, |_, _| ())
+    }
+
+    /// Hold the head start until the cell has been submitted.
+    pub(super) fn engine_for_cell(&self) -> Result<(Arc<Engine>, Option<HeadStart>), ClientError> {
+        let mut head_start = None;
+        Ok((self.engine_after(true, |guests, folder| head_start = guests.give_head_start(folder))?, head_start))
+    }
+
+    /// `prepare` is called only if the pad has yet to be opened.
+    fn engine_after(
+        &self,
+        may_create: bool,
+        prepare: impl FnOnce(&GuestLibrary, &Path),
+    ) -> Result<Arc<Engine>, ClientError> {
         let mut slot = self.engine.lock();
         if let Some(engine) = &*slot {
             return Ok(engine.clone());
@@ -158,15 +181,13 @@ impl Keeper {
         if !may_create && !folder.exists() {
             return Err(ClientError::NoSuchPad(self.name.clone()));
         }
-        let guests = GuestLibrary::new(&self.home.guests(), &self.home.executables.guest)?;
+        let guests = GuestLibrary::new(&self.home.guests(), &self.home.executables.guest)?
+            .with_environment(self.duties.guest_variables());
+        prepare(&guests, &folder);
         if !folder.exists() {
             guests.create_pad(&folder)?;
         }
-        let engine = Engine::open(
-            Arc::new(RealDisk),
-            &folder,
-            Arc::new(guests.with_environment(self.duties.guest_variables())),
-        )?;
+        let engine = Engine::open(Arc::new(RealDisk), &folder, Arc::new(guests))?;
         engine.serve_jobs(Arc::new(super::jobs::CellJobs(self.home.clone())));
         engine.set_retention(retention_from_environment(engine.retention())?);
         Ok(slot.insert(Arc::new(engine)).clone())

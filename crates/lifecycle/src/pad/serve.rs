@@ -45,12 +45,13 @@ fn answer(keeper: &Arc<Keeper>, client: &mut Connection, call: Call) -> Result<R
             if release != keeper.release && keeper.close_if_unused() {
                 return Err(EngineError::Stopped.into());
             }
-            let engine = keeper.engine(true)?;
+            let (engine, head_start) = keeper.engine_for_cell()?;
             keeper.duties.prepare(&engine, &request.caller)?;
             // A loan to an earlier keeper is made again when the client comes back.
             let tools = loan.map(|loan| keeper.loans.get(loan).ok_or(EngineError::Stopped)).transpose()?;
             // A client that has gone does not stop its cell.
             let cell = engine.submit_with_tools(request, tools, |cell| drop(client.send(&Reply::Accepted(cell))))?;
+            drop(head_start);
             deliver(&engine, client, cell, delivery, OutputCursor(0))?
         }
         Call::Wait { cell, delivery, after } => {

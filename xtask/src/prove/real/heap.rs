@@ -101,8 +101,8 @@ impl GuestLauncher for Surveyor {
         BuiltGuest.current()
     }
 
-    fn launch(&self, build: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
-        let guest = BuiltGuest.launch(build, tree_mark)?;
+    fn launch(&self, build: &GuestBuild) -> Result<GuestConnection, EngineError> {
+        let guest = BuiltGuest.launch(build)?;
         let _sockets = [guest.messages.try_clone()?, guest.control.try_clone()?];
         let process = Box::new(Surveyed { process: guest.process, maps: Some(self.maps.clone()), _sockets });
         Ok(GuestConnection { process, ..guest })

@@ -13,7 +13,7 @@ impl GuestLauncher for BuiltGuest {
         GuestBuild("built".into())
     }
 
-    fn launch(&self, _: &GuestBuild, tree_mark: &str) -> Result<GuestConnection, EngineError> {
-        Ok(launch_executable(&workspace::executable("cellkeep-guest"), &[], tree_mark)?)
+    fn launch(&self, _: &GuestBuild) -> Result<GuestConnection, EngineError> {
+        Ok(launch_executable(&workspace::executable("cellkeep-guest"), &[])?)
     }
 }
