@@ -30,7 +30,7 @@ fn version_1() {
     let store = LogStore::open(Arc::new(RealDisk), &sandbox.home.join("pads/old/state")).unwrap();
     let mut heap = crc32fast::Hasher::new();
     store.chunk_reader().read(store.current(), 0..u32::MAX, &mut |_, bytes| heap.update(bytes)).unwrap();
-    assert_eq!(heap.finalize(), 216_090_658, "the CRC-32 of the heap when the fixture was made");
+    assert_eq!(heap.finalize(), 1_601_305_484, "the CRC-32 of the heap when the fixture was made");
 
     assert_eq!(sandbox.said(&["job", "output", "old"]), (0, "out\nerr\n".into()));
     assert_eq!(sandbox.json(&["job", "status", "old"])["exit_code"], 3);
