@@ -41,14 +41,15 @@ fn a_damaged_commit_record_is_reported_and_never_skipped() {
     let (sandbox, file) = pad_with_two_cells("const second = 2");
     // The last record is a seal of 36 bytes, and the commit comes just before it.
     let damaged = flip(&file, |bytes| bytes.iter().rposition(|&byte| byte != 0).unwrap() - 45);
-    for _ in 0..2 {
-        let (exit, said) = sandbox.said(&["exec", "first"]);
+    for command in [&["exec", "first"][..], &["wait", "2"], &["output", "2"], &["history"], &["exec", "first"]] {
+        let (exit, said) = sandbox.said(command);
         assert!(exit == 2 && said.contains("damaged") && said.contains("rewind 1"), "{said}");
         sandbox.run(&["stop"]);
     }
     assert_eq!(fs::read(&file).unwrap(), damaged);
     assert_eq!(sandbox.said(&["rewind", "1"]).0, 0);
     assert_eq!(sandbox.ok("[first, typeof second]"), "[ 1, 'undefined' ]");
+    assert_eq!(sandbox.json(&["wait", "2"])["error"]["message"], "the record of how the cell ended is damaged");
 }
 
 #[test]

@@ -134,6 +134,10 @@ impl Engine {
     ) -> Result<Progress, EngineError> {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut pad = self.shared.pad.lock();
+        if cell > pad.journal.head.state.cell {
+            // Damage may hide this cell, or how it ended.
+            pad.ensure_whole()?;
+        }
         loop {
             let has_ended = !pad.unsettled_cells().any(|unsettled| unsettled == cell);
             let printed = pad.journal.get::<Printed>(cell)?;

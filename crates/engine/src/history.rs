@@ -48,6 +48,7 @@ impl Engine {
     /// The cells that have not expired, oldest first.
     pub fn history(&self) -> Result<Vec<HistoryEntry>, EngineError> {
         self.change(|pad| {
+            pad.ensure_whole()?;
             let (journal, mut entries) = (&mut pad.journal, Vec::new());
             for cell in (journal.head.expired_through.0 + 1..=journal.head.last_cell.0).map(CellNumber) {
                 // A fork lacks the cells after the one that it was made at.

@@ -87,13 +87,17 @@ impl Pad {
         let Some((&first, queued)) = orphans.split_first() else { return Ok(()) };
         let held = self.journal.head.state.describe();
         let mut notice = format!("cell {first} was cut off by a crash and will not run again; the pad holds {held}");
+        let is_hidden = self.journal.store.damage().is_some();
         match queued {
+            _ if is_hidden => notice = format!("damage hides how cell {first} and any later ones ended"),
             [] => {}
             [only] => notice += &format!("; cell {only} was queued behind it and never ran"),
             [second, .., last] => notice += &format!("; cells {second} to {last} were queued behind it and never ran"),
         }
         for &cell in &orphans {
-            let message = if cell == first {
+            let message = if is_hidden {
+                "the record of how the cell ended is damaged"
+            } else if cell == first {
                 "the pad's keeper died before the cell had ended"
             } else {
                 "the pad's keeper died before the cell could run"
@@ -108,7 +112,7 @@ impl Pad {
         self.notify(notice);
         self.mention_calls(first);
         // A new root would bury the damage, which only a rewind may leave behind.
-        if self.journal.store.damage().is_none() {
+        if !is_hidden {
             self.sync_outcomes();
         }
         Ok(())

@@ -20,7 +20,9 @@ const DIGEST: &str =
     "typeof rows == 'object' && [...JSON.stringify(rows)].reduce((h, c) => (h * 31 + c.codePointAt(0)) | 0, 0)";
 
 /// Each question, with the part of the store that it reads.
-const QUESTIONS: [(&str, &[&str]); 5] = [
+const QUESTIONS: [(&str, &[&str]); 7] = [
+    ("pads", &["history", "--json"]),
+    ("pads", &["wait", "2", "--json"]),
     ("pads", &["output", "2"]),
     ("pads", &["exec", DIGEST]),
     ("jobs", &["job", "wait", "job"]),
@@ -38,7 +40,10 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
         succeed(sandbox, &["exec", code]);
     }
     succeed(sandbox, &["job", "start", "--id", "job", "--", "seq", "1000"]);
-    let questions = QUESTIONS.map(|(part, question)| (part, question, succeed(sandbox, question)));
+    succeed(sandbox, &["job", "wait", "job"]);
+    // Backwards, so that the history has the cell that one question runs.
+    let answered = QUESTIONS.into_iter().rev().map(|(part, question)| (part, question, succeed(sandbox, question)));
+    let questions = Vec::from_iter(answered);
     assert!(questions.iter().all(|(.., right)| !right.is_empty()), "a question has no answer to get wrong");
     succeed(sandbox, &["stop"]);
     Sandbox::kill(&sandbox.processes());
@@ -54,7 +59,7 @@ pub(in crate::prove) fn damage_store(round: &mut Round<'_>) {
             let _case = Case(format!("{harm:?} at byte {at} of {}", file.display()));
             harm.inflict(&*RealDisk.open_writable(file).unwrap(), at, &mut round.rng);
             let mut is_reported = false;
-            for (_, question, right) in questions.iter().filter(|(reads, ..)| *reads == part) {
+            for (_, question, right) in questions.iter().rev().filter(|(reads, ..)| *reads == part) {
                 let (succeeded, stdout, stderr) = ask(question);
                 is_reported |= stderr.contains("damaged");
                 let is_right =
