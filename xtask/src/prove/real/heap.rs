@@ -22,6 +22,8 @@ use crate::prove::round::{Count, Round};
 
 const TRIALS: usize = 8;
 const HEAP: Range<u64> = 0x20_0000_0000..0x30_0000_0000;
+
+/// The stack is known by its size. The only larger mapping, for the hashes of pages, is at least twice that.
 const STACK_BYTES: u64 = 256 << 20;
 
 pub(in crate::prove) fn audit_heap(round: &mut Round<'_>) {
@@ -78,7 +80,7 @@ fn foreign_mappings(maps: &str) -> Vec<(Range<u64>, &str)> {
         if line.contains("cellkeep-guest") || (is_anonymous && start == executable_end) {
             executable_end = end;
         } else if HEAP.contains(&start) {
-        } else if is_anonymous && end - start >= STACK_BYTES {
+        } else if is_anonymous && (STACK_BYTES..2 * STACK_BYTES).contains(&(end - start)) {
             stacks += 1;
             // The kernel shows it as one with whatever lies just above.
             foreign.push((start + STACK_BYTES..end, line));
