@@ -45,9 +45,25 @@ fn an_error_points_into_an_earlier_cell_after_a_crash_and_many_other_cells() {
         sandbox.ok(&format!("// {}", "x".repeat(20_000)));
     }
     sandbox.crash(&[]);
-    let text = "RangeError: bad row\n    throw new RangeError('bad row');\n              ^\n    at check (cell 1:3:13)\n    at cell 14:2:21\n";
+    let text = "RangeError: bad row\n    throw new RangeError('bad row');\n              ^\n    at check (cell 1:3:13)\n    at cell 14:2:13\n";
     assert_eq!(sandbox.said(&["exec", "\n[{ id: 1 }].forEach(check)"]).0, 1);
     assert_eq!(sandbox.said(&["wait", "14"]), (1, text.to_owned()));
+}
+
+#[test]
+fn a_failed_call_is_placed_at_its_callee() {
+    let sandbox = sandbox!();
+    sandbox.ok("const text = '{', odd = { get trap() { return JSON.parse(text) } }");
+    for (code, callee) in [
+        ("console.log(JSON.parse(text))", "parse"),
+        ("fs.readFileSync(text, text && 'utf8')", "readFileSync"),
+        ("odd.absent(1, text)", "absent"),
+        ("throw new RangeError('no ' + text)", "RangeError"),
+        ("console.log(text, missing)", "missing"),
+    ] {
+        assert_eq!(sandbox.cell(code, &[])["error"]["column"], code.find(callee).unwrap() + 1, "{code}");
+    }
+    assert_eq!(sandbox.cell("String(odd.trap)", &[])["error"]["stack"][2], "cell 7:1:8");
 }
 
 #[test]

@@ -204,6 +204,15 @@ fn source_that_is_too_long_or_too_deep_is_an_error_that_keeps_the_guest() {
 }
 
 #[test]
+fn the_stack_of_a_deep_recursion_is_given_back() {
+    let sandbox = sandbox!();
+    assert_eq!(sandbox.cell("(function down() { down() })()", &[])["error"]["name"], "RangeError");
+    sandbox.ok("1");
+    let bytes = Sandbox::resident_bytes(process(&sandbox, "guest_pid").pid);
+    assert!(bytes < 12 << 20, "the guest holds {bytes} bytes");
+}
+
+#[test]
 fn a_full_disk_costs_the_save_and_the_pad_goes_on_once_there_is_room() {
     let sandbox = sandbox!();
     sandbox.ok("let n = 1");

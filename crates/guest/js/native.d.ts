@@ -25,8 +25,15 @@ export interface Unparsed {
   column?: number;
 }
 export function compileCell(file: string, source: string): CompiledCell | Unparsed;
-/** Where a place in a compiled cell was typed, as line and column. */
-export function locate(file: string, source: string, line: number, column: number): [number, number] | undefined;
+/** Where a place in a compiled cell was typed, as line and column. See `SourceMap::locate_call` for the last two. */
+export function locate(
+  file: string,
+  source: string,
+  line: number,
+  column: number,
+  callee: string,
+  isSurelyCall: boolean,
+): [number, number] | undefined;
 /** The same for a top-level `await`, by the number that the cell gave it. */
 export function locateAwait(file: string, source: string, number: number): [number, number] | undefined;
 /** What may have been called, if a call failed at that place in a compiled cell. */
@@ -147,5 +154,7 @@ export function startRedacting(values: string[], environment: [string, string][]
 export function isSecretSetting(name: string, value: string): boolean;
 /** A copy with a star for each character of a secret, if the bytes have any. */
 export function maskBytes(bytes: Uint8Array): Uint8Array | undefined;
+/** What the heap holds, garbage included. */
+export function heapBytes(): number;
 /** A cell is stopped at its memory limit. A request has to ask. */
 export function isOverMemoryLimit(): boolean;

@@ -10,8 +10,9 @@ const MOST_FRAMES = 10;
 const FRAME = /^ {4}at (?:(.*?) \((.*)\)|(.*))$/;
 const PLACE = /^(.*):(\d+):(\d+)$/;
 const CELL = /^cell (\d+)$/;
+const ACCESSOR = /^[gs]et\b/;
+const NOT_CALLABLE = /^not a (function|constructor)$/;
 
-const NativeError = Error;
 const errorToString = Error.prototype.toString;
 const nativeCapture = Error.captureStackTrace;
 const nativeStack = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(Error.prototype, "stack"));
@@ -26,28 +27,35 @@ const hooks = {
 
 /**
  * @param {string} line A line of QuickJS's stack.
+ * @param {string} callee The name of what it may have called.
+ * @param {boolean} isSurelyCall
  * @returns {string[]} That line as we show it, or nothing.
  */
-function rewriteFrame(line) {
+function rewriteFrame(line, callee, isSurelyCall) {
   const [, name = "<anonymous>", inParentheses, bare] = FRAME.exec(line) ?? [];
   const [, file, row, column] = PLACE.exec(inParentheses ?? bare ?? "") ?? [];
   if (file === undefined || file.startsWith("cellkeep:")) return [];
   const cell = Number(CELL.exec(file)?.[1]);
   const source = sourceOf(cell);
-  const typed = source && native.locate(fileOf(cell), source, Number(row), Number(column));
+  const typed = source && native.locate(fileOf(cell), source, Number(row), Number(column), callee, isSurelyCall);
   const inCell = typed ? `${file}:${typed[0]}:${typed[1]}` : file;
   const place = cell ? inCell : hooks.locate(file, Number(row), Number(column));
   return [name === "<anonymous>" ? `    at ${place}` : `    at ${name} (${place})`];
 }
 
 /**
- * @param {unknown} error
+ * @param {any} error
  * @param {unknown} stack What the engine or a script has stored.
  */
 function rewrite(error, stack) {
   if (typeof stack !== "string" || !(stack === "" || (stack.startsWith("    at ") && stack.endsWith("\n"))))
     return stack;
-  return [errorToString.call(error), ...stack.split("\n").flatMap(rewriteFrame).slice(0, MOST_FRAMES)].join("\n");
+  const frames = stack.split("\n").flatMap((line, index, lines) => {
+    if (index === 0) return rewriteFrame(line, String(error.name), NOT_CALLABLE.test(String(error.message)));
+    const callee = FRAME.exec(lines[index - 1])?.[1] ?? "";
+    return rewriteFrame(line, callee, !ACCESSOR.test(callee));
+  });
+  return [errorToString.call(error), ...frames.slice(0, MOST_FRAMES)].join("\n");
 }
 
 /**
@@ -63,7 +71,7 @@ const stackOf = (error) => rewrite(error, error.stack);
  */
 function messageOf(error) {
   const message = String(error.message);
-  if (message !== "not a function" && message !== "not a constructor") return message;
+  if (!NOT_CALLABLE.test(message)) return message;
   const [, cell, row, column] = /^.*\(cell (\d+):(\d+):(\d+)\)\n/.exec(nativeStack.get?.call(error)) ?? [];
   const source = sourceOf(Number(cell));
   const callees = source ? native.callees(fileOf(Number(cell)), source, Number(row), Number(column)) : undefined;
@@ -80,12 +88,12 @@ Object.defineProperty(Error.prototype, "stack", {
   },
 });
 
-defineHidden(NativeError, {
+defineHidden(Error, {
   /**
    * @param {any} target
    * @param {Function} [above]
    */
-  captureStackTrace(target, above = NativeError.captureStackTrace) {
+  captureStackTrace(target, above = Error.captureStackTrace) {
     nativeCapture(target, above);
     const recorded = target.stack;
     Object.defineProperty(target, "stack", {

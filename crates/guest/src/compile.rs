@@ -80,7 +80,10 @@ pub(crate) fn unparsed(SyntaxError { message, location }: SyntaxError) -> OpValu
 }
 
 pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    ask_map(host, args, Unit::Cell, place)
+    let (callee, is_surely_call) = (host.realm.text(&args[4])?, args[5].as_boolean() == Some(true));
+    ask_map(host, args, Unit::Cell, |map, line, column| {
+        map.locate_call(line, column, &callee, is_surely_call).map(line_and_column).unwrap_or_default()
+    })
 }
 
 pub(crate) fn place(map: &SourceMap, line: u32, column: u32) -> OpValue {
@@ -104,7 +107,7 @@ pub(crate) fn ask_map(
     host: &Host,
     args: Arguments<'_>,
     unit: Unit,
-    ask: fn(&SourceMap, u32, u32) -> OpValue,
+    ask: impl Fn(&SourceMap, u32, u32) -> OpValue,
 ) -> JsResult<Value> {
     let file = host.realm.text(&args[0])?;
     let is_cached = host.compiler.maps.borrow().iter().any(|(known, _)| *known == file);

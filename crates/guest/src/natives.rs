@@ -48,6 +48,7 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("proxyHandler", |host, args| host.realm.proxy_handler(&args[0])),
     ("copyIterator", |host, args| host.realm.copy_iterator(&args[0], &args[1])),
     ("promiseState", promise_state),
+    ("heapBytes", |_, _| Ok(Value::number(crate::heap::meter::used_bytes() as f64))),
     ("isOverMemoryLimit", |_, _| Ok(Value::boolean(crate::heap::meter::is_exhausted()))),
     ("ownProperties", portable::own_properties),
     ("encodeGraph", portable::encode_graph),

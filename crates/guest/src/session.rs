@@ -14,7 +14,7 @@ use crate::heap::{self, ChangeTracker, meter};
 use crate::host::{Completion, Effects, Host};
 use crate::link::Link;
 use crate::orders::Orders;
-use crate::quickjs::{JsResult, Realm, Value};
+use crate::quickjs::{JsResult, Realm, Value, release_unused_stack};
 use crate::tasks::{Cause, NO_CELL};
 use crate::{HandleId, OpValue, Ops, scripts};
 
@@ -360,6 +360,7 @@ impl Session {
         let committed =
             link.wait_for(|message| if let ToGuest::Confirm { committed } = message { Some(*committed) } else { None });
         self.background_save_due = None;
+        release_unused_stack();
         self.heap.confirm(committed)
     }
 }

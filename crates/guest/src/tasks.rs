@@ -185,9 +185,10 @@ impl Tasks {
     pub(crate) fn take_stopping(&self) -> Vec<(CellNumber, Cause)> {
         self.hog_deadline.set(None);
         let stopping = self.stopping.take();
-        for (cell, _) in &stopping {
-            if let Err(thrown) = self.realm.define(&self.realm.stopped_cells(), &cell.to_string(), Value::boolean(true))
-            {
+        for &(cell, _) in &stopping {
+            let (index, bit) = place_in_record(cell);
+            let word = Value::number((self.stopped_word(index) | bit).into());
+            if let Err(thrown) = self.realm.define(&self.realm.stopped_cells(), &index.to_string(), word) {
                 self.realm.catch(thrown);
             }
         }
@@ -199,7 +200,18 @@ impl Tasks {
     }
 
     pub(crate) fn is_stopped(&self, cell: CellNumber) -> bool {
-        self.stopping.borrow().iter().any(|&(stopping, _)| stopping == cell)
-            || self.realm.get_index(&self.realm.stopped_cells(), cell.0).is_ok_and(|mark| !mark.is_undefined())
+        let (index, bit) = place_in_record(cell);
+        self.stopping.borrow().iter().any(|&(stopping, _)| stopping == cell) || self.stopped_word(index) & bit != 0
     }
+
+    fn stopped_word(&self, index: u64) -> u32 {
+        let word = self.realm.get_index(&self.realm.stopped_cells(), index);
+        word.ok().and_then(|word| word.as_number()).map_or(0, |word| word as u32)
+    }
+}
+
+/// The record of stopped cells is a bitmap, since it is kept for good.
+fn place_in_record(cell: CellNumber) -> (u64, u32) {
+    let bits = u64::from(u32::BITS);
+    (cell.0 / bits, 1 << (cell.0 % bits))
 }

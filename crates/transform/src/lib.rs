@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-mod callees;
+mod calls;
 mod definition;
 mod editing;
 mod edits;

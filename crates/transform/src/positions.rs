@@ -1,6 +1,8 @@
 //! Finding where a place in the script was typed.
 
-use crate::callees::callees_at;
+use std::sync::OnceLock;
+
+use crate::calls::{Call, Calls};
 use crate::edits::Shift;
 
 /// A place in a source: line and column from 1, the column in UTF-16 units as in JavaScript.
@@ -42,12 +44,13 @@ pub struct SourceMap {
     shifts: Vec<Shift>,
     stripped_code: String,
     origins: Origins,
+    calls: OnceLock<Calls>,
 }
 
 impl SourceMap {
     pub(crate) fn new(code: &str, shifts: Vec<Shift>, stripped_code: String, origins: Origins) -> Self {
         let line_starts = [0].into_iter().chain(code.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { line_starts, shifts, stripped_code, origins }
+        Self { line_starts, shifts, stripped_code, origins, calls: OnceLock::new() }
     }
 
     /// Where the token at that place in the script was typed. Both count from 1, the column in bytes.
@@ -60,11 +63,25 @@ impl SourceMap {
         self.origins.typed_at(&self.stripped_code, number.saturating_sub(1) as usize)
     }
 
-    /// What may have been called, if a call failed at that place in the script. Engines place a call at
-    /// the last name that they read for it, which nested calls share.
+    /// What may have been called, if a call failed at that place in the script.
     pub fn callees(&self, line: u32, byte_column: u32) -> Vec<String> {
-        let offset = self.stripped_offset(line, byte_column);
-        offset.map(|offset| callees_at(&self.stripped_code, offset as u32)).unwrap_or_default()
+        self.calls_at(line, byte_column).iter().map(|call| call.describe(&self.stripped_code)).collect()
+    }
+
+    /// Like [`SourceMap::locate`], but gives the callee of a call that the engine places there: the one
+    /// with that name, or else the only one, if it is sure that a call was under way.
+    pub fn locate_call(&self, line: u32, byte_column: u32, callee: &str, is_surely_call: bool) -> Option<Location> {
+        let calls = self.calls_at(line, byte_column);
+        let named = calls.iter().find(|call| call.name.source_text(&self.stripped_code) == callee);
+        match named.or(calls.first().filter(|_| is_surely_call && calls.len() == 1)) {
+            Some(call) => Some(self.origins.typed_at(&self.stripped_code, call.name.start as usize)),
+            None => self.locate(line, byte_column),
+        }
+    }
+
+    fn calls_at(&self, line: u32, byte_column: u32) -> Vec<&Call> {
+        let calls = self.calls.get_or_init(|| Calls::of(&self.stripped_code));
+        self.stripped_offset(line, byte_column).map(|offset| calls.at(offset as u32)).unwrap_or_default()
     }
 
     fn stripped_offset(&self, line: u32, byte_column: u32) -> Option<usize> {

@@ -12,14 +12,25 @@ use super::segment::{FIRST_RECORD, Folder, Segment};
 use super::{Format, Position, Record};
 use crate::{Damage, Disk, LogError};
 
-/// How many segment files a reader keeps open.
+/// How many segment files a reader keeps open at most.
 const OPEN_SEGMENTS: usize = 32;
+
+/// A file is closed once this many reads have gone to others, so a reader holds only those that it works in.
+const READS_UNTIL_CLOSED: u32 = 256;
 
 /// Reads records. Seals are passed over, and each `end` is a committed position.
 #[derive(Debug)]
 pub struct LogReader {
     folder: Folder,
-    open: HashMap<u32, Segment>,
+    open: HashMap<u32, OpenSegment>,
+    /// Since the last time that unused files were closed.
+    reads: u32,
+}
+
+#[derive(Debug)]
+struct OpenSegment {
+    segment: Segment,
+    was_read: bool,
 }
 
 impl Clone for LogReader {
@@ -35,7 +46,7 @@ impl LogReader {
     }
 
     pub(super) fn in_folder(folder: Folder) -> Self {
-        Self { folder, open: HashMap::new() }
+        Self { folder, open: HashMap::new(), reads: 0 }
     }
 
     /// The end of what is known to be durable. It costs the same for a log of any size.
@@ -192,9 +203,15 @@ impl LogReader {
         if self.open.len() >= OPEN_SEGMENTS && !self.open.contains_key(&number) {
             self.open.clear();
         }
-        Ok(match self.open.entry(number) {
+        self.reads = (self.reads + 1) % READS_UNTIL_CLOSED;
+        if self.reads == 0 {
+            self.open.retain(|_, open| std::mem::take(&mut open.was_read));
+        }
+        let open = match self.open.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(self.folder.open(number)?),
-        })
+            Entry::Vacant(entry) => entry.insert(OpenSegment { segment: self.folder.open(number)?, was_read: true }),
+        };
+        open.was_read = true;
+        Ok(&open.segment)
     }
 }

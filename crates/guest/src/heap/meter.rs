@@ -136,6 +136,11 @@ pub(crate) fn is_exhausted() -> bool {
     BUDGET.get().exhausted
 }
 
+/// What is allocated now, garbage included.
+pub(crate) fn used_bytes() -> usize {
+    readings().used_bytes
+}
+
 /// Whether an allocation has failed under this budget.
 pub(crate) fn has_refused() -> bool {
     BUDGET.get().refused

@@ -9,6 +9,7 @@ mod jobs;
 mod pad;
 mod peek;
 mod properties;
+mod stack;
 mod types;
 mod value;
 
@@ -23,6 +24,7 @@ use rquickjs::qjs;
 pub(crate) use self::callbacks::{Callbacks, Native};
 pub(crate) use self::jobs::{JobId, JobRoots, Marks};
 pub(crate) use self::properties::{Content, Key, Property};
+pub(crate) use self::stack::release_unused_stack;
 pub(crate) use self::types::Type;
 pub(crate) use self::value::{JsResult, PromiseState, Thrown, Value};
 use crate::heap::{ChangeTracker, MALLOC_FUNCTIONS, ROOTS};
@@ -96,7 +98,7 @@ impl Realm {
         }
     }
 
-    /// An object without a prototype, which has a property for each stopped cell.
+    /// An object without a prototype, whose elements are the words of a bitmap of stopped cells.
     pub(crate) fn stopped_cells(self) -> Value {
         // SAFETY: the root holds a reference of its own.
         unsafe { Value::from_borrowed(self, (*ROOTS).stopped_cells) }
