@@ -59,13 +59,12 @@ function prepare(hook) {
 const errorAt = (cell, name, message, line, column) =>
   despiteChanges(() => errors.placed(name, message, line ? [`${sources.fileOf(cell)}:${line}:${column}`] : []));
 
-/**
- * @param {number} cell
- * @returns {Outcome}
- */
-function hopeless(cell) {
-  const place = awaiting ? native.locateAwait(sources.fileOf(cell), sources.sourceOf(cell) ?? "", awaiting) : undefined;
-  return { hopeless: true, error: errorAt(cell, "", "", place?.[0], place?.[1]) };
+/** Where the running cell waits, as an error without a name or a message. */
+function placeOfAwait() {
+  if (!running || !awaiting) return undefined;
+  const { cell } = running;
+  const place = native.locateAwait(sources.fileOf(cell), sources.sourceOf(cell) ?? "", awaiting);
+  return errorAt(cell, "", "", place?.[0], place?.[1]);
 }
 
 /**
@@ -117,13 +116,15 @@ function start(cell, source, hasWoken) {
  */
 function poll(canGoOn, allocationFailed) {
   const { cell, ending, onEnd } = /** @type {Running} */ (running);
-  if (!ending) return canGoOn && onEnd?.deref() ? undefined : hopeless(cell);
+  if (!ending) return canGoOn && onEnd?.deref() ? undefined : { hopeless: true };
   if ("error" in ending) return ending;
   /** @param {unknown} thrown */
   const failure = (thrown) => {
-    const error = errors.describe(thrown);
+    const described = errors.describe(thrown);
+    const { name, message, stack } = described;
+    const error = stack.length > 0 ? described : { ...described, ...placeOfAwait(), name, message };
     // QuickJS's own error comes this way out of a promise's executor, and with no memory left for one it throws `null`.
-    return allocationFailed && (thrown === null || error.name === "InternalError") ? { outOfMemory: true } : { error };
+    return allocationFailed && (thrown === null || name === "InternalError") ? { outOfMemory: true } : { error };
   };
   if ("thrown" in ending) return failure(ending.thrown);
   if (native.promiseState(ending.value) && native.isWaiting(cell)) return undefined;
@@ -141,4 +142,4 @@ function end() {
   pad.expect({ declared: [], hoisted: [], assigned: [] });
 }
 
-module.exports = { beforeEachCell, end, poll, runtime, start };
+module.exports = { beforeEachCell, end, placeOfAwait, poll, runtime, start };

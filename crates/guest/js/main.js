@@ -39,6 +39,7 @@ module.exports = {
   finishRequest: requests.finish,
   forgetHandles: ops.forgetHandles,
   makeError: errors.make,
+  placeOfAwait: cells.placeOfAwait,
   pollCell: cells.poll,
   reportException: errors.reportException,
   reportRejection: errors.reportRejection,

@@ -34,7 +34,7 @@ pub struct CellScript {
     /// | Member | Called |
     /// |---|---|
     /// | `result(value)` | On the cell's value. The script gives what this returns, so that should have no `then` |
-    /// | `at(number, value)` | Before and after each top-level `await`, with a number for [`SourceMap::locate_await`] and then with 0; returns `value` |
+    /// | `at(number, value)` | Before and after each top-level `await`, with a number for [`SourceMap::locate_await`] and then with 0, as in a top-level `catch`; returns `value` |
     /// | `thrown(value)` | On what a `throw` throws, unless that is made by `new` on the spot; returns it |
     /// | `bind(specifier, attributes, [[local, imported, mayBeType?]])` | For an `import` statement; `imported` is `null` for `*`, and a name that may be a type need not exist |
     /// | `import(…)`, `import.meta` | In place of the keyword |

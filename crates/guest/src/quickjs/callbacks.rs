@@ -9,6 +9,7 @@ use cellkeep_faults::Bug;
 use rquickjs::qjs::{self, JSContext, JSValue};
 
 use super::{JsResult, Realm, Value};
+use crate::heap::meter;
 
 /// Numbers a native function. It must mean the same in every run of one executable.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +29,9 @@ pub(crate) trait Callbacks {
     fn track_rejection(&self, promise: Value, reason: Value, is_handled: bool);
 }
 
+/// Where `JSContext` counts down the steps to its next question, in the pinned QuickJS.
+const INTERRUPT_COUNTER_OFFSET: usize = 544;
+
 thread_local! {
     static CALLBACKS: OnceCell<&'static dyn Callbacks> = const { OnceCell::new() };
 }
@@ -39,6 +43,16 @@ fn callbacks() -> &'static dyn Callbacks {
 impl Realm {
     pub(crate) fn set_callbacks(self, callbacks: &'static dyn Callbacks) {
         CALLBACKS.with(|cell| *cell.get_or_init(|| callbacks));
+    }
+
+    /// Has the very next call or jump ask [`Callbacks::should_interrupt`]. A promise's executor catches
+    /// an interrupt, and its caller would go on if the call of `reject` were not interrupted in turn.
+    pub(crate) fn ask_to_interrupt_soon(self) {
+        // QuickJS aborts if that second interrupt has no memory for its error.
+        if !meter::has_refused() {
+            // SAFETY: the context is valid, and has an `int` there, which it only counts down.
+            unsafe { self.context().byte_add(INTERRUPT_COUNTER_OFFSET).cast::<c_int>().write(0) };
+        }
     }
 
     /// A function that calls [`Callbacks::call`] with that number.
@@ -80,7 +94,11 @@ unsafe extern "C" fn call_native(
 }
 
 unsafe extern "C" fn interrupt(_: *mut JSContext, _: *mut c_void) -> c_int {
-    callbacks().should_interrupt().into()
+    let must_stop = callbacks().should_interrupt();
+    if must_stop {
+        Realm(PhantomData).ask_to_interrupt_soon();
+    }
+    must_stop.into()
 }
 
 unsafe extern "C" fn track_promise(

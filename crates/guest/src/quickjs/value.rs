@@ -212,6 +212,7 @@ impl Realm {
     pub(crate) fn throw_uncatchable(self) -> Thrown {
         // SAFETY: the format string has no conversions.
         unsafe { qjs::JS_ThrowInternalError(self.context(), c"interrupted".as_ptr()) };
+        self.ask_to_interrupt_soon();
         Thrown
     }
 

@@ -253,6 +253,14 @@ impl<'a> Visit<'a> for Rewriter<'_> {
         self.wrapped(&format!("{RUNTIME}.at({},", awaited.span.start + 1), &awaited.argument, "))");
     }
 
+    /// An `await` that throws skips the call that follows it.
+    fn visit_catch_clause(&mut self, clause: &CatchClause<'a>) {
+        if !self.in_function {
+            self.edits.insert(clause.body.span.start + 1, &format!("{RUNTIME}.at(0);"));
+        }
+        walk::walk_catch_clause(self, clause);
+    }
+
     fn visit_throw_statement(&mut self, statement: &ThrowStatement<'a>) {
         match &statement.argument {
             Expression::NewExpression(_) => walk::walk_throw_statement(self, statement),
