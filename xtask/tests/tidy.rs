@@ -25,10 +25,11 @@ const LAYERS: [&str; 12] = [
 /// The crates that may bring in QuickJS or oxc.
 const KNOW_JAVASCRIPT: [&str; 4] = ["transform", "guest", "stdlib", "cli"];
 
-const MAY_BE_UNSAFE: [&str; 4] = [
+const MAY_BE_UNSAFE: [&str; 5] = [
     "crates/guest/src/heap/",
     "crates/guest/src/quickjs/",
     "crates/process/src/launch.rs",
+    "crates/process/src/memory.rs",
     "crates/process/src/spawn.rs",
 ];
 

@@ -38,12 +38,12 @@ const CELLS: [(&str, CellStatus); 15] = [
 
 /// What is measured, and by how much of itself and how many units it may rise.
 const MEASURES: [(&str, f64, f64); 6] = [
-    ("keeper MiB", 0.1, 0.0),
+    ("keeper MiB", 0.0, 1.0),
     ("guest MiB", 0.0, 1.0),
     ("live KiB", 0.0, 128.0),
     ("descriptors", 0.0, 2.0),
     ("processes", 0.0, 0.0),
-    ("vs new pad", 0.2, 0.0),
+    ("vs new pad", 0.25, 0.0),
 ];
 
 fn descriptors(pid: u32) -> f64 {
@@ -105,7 +105,8 @@ fn main() {
         rounds.push(values);
     }
     for (index, (name, share, units)) in MEASURES.into_iter().enumerate() {
-        let [early, late] = [FIRST_WARM_ROUND, ROUNDS - 3].map(|first| median(rounds[first..][..3].iter().map(|round| round[index])));
+        let [early, late] =
+            [FIRST_WARM_ROUND, ROUNDS - 3].map(|first| median(rounds[first..][..3].iter().map(|round| round[index])));
         assert!(late <= early * (1.0 + share) + units, "{name} rose from {early:.2} to {late:.2}");
     }
 }

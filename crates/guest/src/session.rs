@@ -14,7 +14,7 @@ use crate::heap::{self, ChangeTracker, meter};
 use crate::host::{Completion, Effects, Host};
 use crate::link::Link;
 use crate::orders::Orders;
-use crate::quickjs::{JsResult, Realm, Value, release_unused_stack};
+use crate::quickjs::{JsResult, Realm, Thrown, Value, release_unused_stack};
 use crate::tasks::{Cause, NO_CELL};
 use crate::{HandleId, OpValue, Ops, scripts};
 
@@ -27,7 +27,6 @@ const BACKGROUND_SAVE_DELAY: Duration = Duration::from_secs(1);
 struct Outcome {
     result: Option<String>,
     error: Option<CellError>,
-    /// Then `error` only says where it waits.
     hopeless: bool,
     out_of_memory: bool,
 }
@@ -43,7 +42,6 @@ pub(crate) struct Session {
     cell_started: Instant,
     /// Where the running cell was when it was stopped.
     interruption: Option<Value>,
-    hopeless_await: Option<CellError>,
     background_save_due: Option<Instant>,
     announced_handles: Vec<String>,
 }
@@ -73,7 +71,6 @@ impl Session {
             memory_bytes: u64::MAX,
             cell_started: Instant::now(),
             interruption: None,
-            hopeless_await: None,
             background_save_due: None,
             announced_handles: Vec::new(),
         })
@@ -281,7 +278,6 @@ impl Session {
         };
         self.run_jobs();
         if outcome.hopeless || outcome.out_of_memory {
-            self.hopeless_await = outcome.error;
             self.host.tasks.stop(cell, if outcome.hopeless { Cause::HopelessAwait } else { Cause::OutOfMemory });
             return None;
         }
@@ -293,6 +289,8 @@ impl Session {
         self.host.tasks.enter(NO_CELL);
         if self.host.tasks.has_stopping() {
             meter::set_limit(self.memory_bytes);
+            // An async generator that is interrupted leaves the exception pending.
+            self.realm.catch(Thrown);
         }
         let mut ending = None;
         for (cell, cause) in self.host.tasks.take_stopping() {
@@ -306,7 +304,7 @@ impl Session {
                 .interruption
                 .take_if(|_| is_running)
                 .and_then(|error| self.ask::<CellError>("describeError", &[error]))
-                .or_else(|| self.hopeless_await.take_if(|_| is_running));
+                .or_else(|| is_running.then(|| self.ask("placeOfAwait", &[])).flatten());
             let error = match cause {
                 Cause::Fatal => {
                     place.clone().or_else(|| Some(CellError::new("InternalError", "it broke a limit of QuickJS's")))
@@ -343,7 +341,7 @@ impl Session {
 
     fn finish(&mut self, ending: Ending) -> io::Result<()> {
         self.host.tasks.set_running(None);
-        (self.interruption, self.hopeless_await) = (None, None);
+        self.interruption = None;
         self.ask::<()>("endCell", &[]);
         self.host.link.borrow_mut().queue(&FromGuest::Finished(ending, self.cell_started.elapsed()));
         self.save()

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use cellkeep_process::KEEPER_NAME;
+use cellkeep_process::{KEEPER_NAME, use_one_malloc_arena};
 
 use crate::{Executables, Home, job, pad};
 
@@ -27,6 +27,7 @@ fn run() -> io::Result<()> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match &arguments[..] {
         [kind, name, keeper, guest] if kind == pad::KIND => {
+            use_one_malloc_arena();
             let executables = Executables { keeper: PathBuf::from(keeper), guest: PathBuf::from(guest) };
             let name = name.to_string_lossy().parse().map_err(io::Error::other)?;
             pad::keep(Home::new(&Home::default_root()?, executables)?, name)

@@ -6,6 +6,8 @@ mod family;
 mod identity;
 #[expect(unsafe_code, reason = "the standard library cannot give `posix_spawn` a session or descriptors")]
 mod launch;
+#[expect(unsafe_code, reason = "the allocator is set up through a C function")]
+mod memory;
 mod orphans;
 #[expect(unsafe_code, reason = "passing descriptors to a child needs code between fork and exec")]
 mod spawn;
@@ -18,5 +20,6 @@ pub use crate::alarm::{Alarm, wait_until_readable};
 pub use crate::family::Family;
 pub use crate::identity::ProcessId;
 pub use crate::launch::{Launch, Launched};
+pub use crate::memory::use_one_malloc_arena;
 pub use crate::spawn::{Child, Reap, inherited};
 pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};
