@@ -25,7 +25,12 @@ impl Realm {
                 Value::from_result(self, qjs::JS_NewUint8ArrayCopy(self.context(), bytes.as_ptr(), bytes.len() as _))
             },
             OpValue::List(items) => {
-                self.array(items.into_iter().map(|item| self.copy_in(item)).collect::<JsResult<_>>()?)
+                // Collecting results would not know their number, and would grow step by step.
+                let mut values = Vec::with_capacity(items.len());
+                for item in items {
+                    values.push(self.copy_in(item)?);
+                }
+                self.array(values)
             }
             OpValue::Record(fields) => {
                 let object = self.object()?;

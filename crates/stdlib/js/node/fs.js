@@ -74,6 +74,7 @@ const irregular = {
     toFunction(callback, "cb");
     runBeside(asWork(entries.exists)(file), (_, found) => callback(found));
   },
+  readFileSync: files.readFileSync,
   unwatchFile: (file, listener) => watching().unwatchFile(file, listener),
   watch: (file, options, listener) => watching().watch(file, options, listener),
   watchFile: (file, options, listener) => watching().watchFile(file, options, listener),

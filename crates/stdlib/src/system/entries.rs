@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{self as unix, DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use cellkeep_guest::Access::{self, Effect, Read};
 use cellkeep_guest::{OpTable, OpValue, record};
-use rustix::fs::{AtFlags, CWD, OFlags, utimensat};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawDir, statat, utimensat};
 use rustix::io::Errno;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
@@ -18,6 +19,9 @@ use super::errno::system_error;
 use super::metadata::{owner, stats, timestamps, type_bits};
 use super::place::{Directory, Place};
 use super::text_or_bytes;
+
+/// How much of a folder's listing one system call may give.
+const LISTING_BYTES: usize = 32 << 10;
 
 pub(super) fn register(table: &mut OpTable) {
     on_path(table, "fs.stat", Read, |path, exact| Ok(stats(&fs::metadata(path)?, exact)));
@@ -53,8 +57,9 @@ pub(super) fn register(table: &mut OpTable) {
     table.call("fs.typeOf", Read, |context, (directory, path, follow): (Directory, ByteBuf, bool)| {
         let path = Place::new(context, &directory, path).full;
         let found = if follow { fs::metadata(path) } else { fs::symlink_metadata(path) };
-        Ok(found.map_or(0, |file| u32::from(type_bits(file.file_type()))))
+        Ok(found.map_or(0, |file| u32::from(type_bits(file.mode()))))
     });
+    on_path(table, "fs.exists", Read, |path, ()| Ok(rustix::fs::access(path, rustix::fs::Access::EXISTS).is_ok()));
 }
 
 /// The system call that errors name is the last part of the op's name.
@@ -91,9 +96,20 @@ fn name(path: PathBuf, as_text: bool) -> OpValue {
 
 /// The names in byte order, and the type of each.
 fn scandir(path: &Path, as_text: bool) -> io::Result<OpValue> {
-    let entry = |entry: fs::DirEntry| (entry.file_name().into_vec(), entry.file_type().map_or(0, type_bits));
-    let mut entries = fs::read_dir(path)?.map(|found| found.map(entry)).collect::<io::Result<Vec<_>>>()?;
-    entries.sort_unstable();
+    let folder = rustix::fs::open(path, OFlags::DIRECTORY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+    let mut buffer = [MaybeUninit::uninit(); LISTING_BYTES];
+    let (mut listing, mut entries) = (RawDir::new(&folder, &mut buffer), Vec::new());
+    while let Some(entry) = listing.next().transpose()? {
+        let name = entry.file_name().to_bytes();
+        let mode = match entry.file_type() {
+            _ if name == b"." || name == b".." => continue,
+            // Not every file system lists types.
+            FileType::Unknown => statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map_or(0, |file| file.st_mode),
+            known => known.as_raw_mode(),
+        };
+        entries.push((name.to_vec(), type_bits(mode)));
+    }
+    entries.sort_unstable_by(|(first, _), (second, _)| first.cmp(second));
     let (names, types): (Vec<_>, Vec<u8>) =
         entries.into_iter().map(|(name, bits)| (text_or_bytes(name, as_text), bits)).unzip();
     Ok(record! { "names": OpValue::List(names), "types": types })

@@ -101,14 +101,14 @@ pub(super) fn register(table: &mut OpTable) {
         open(context, (directory, path, flags & !changing.bits(), 0))
     });
     table.call("fs.open", Access::Effect, open);
-    table.call("fs.readRegular", Access::Read, |context, (directory, path, as_text): (Directory, ByteBuf, bool)| {
+    // A regular file's contents, which need no handle, or else the handle from which to read them.
+    table.call("fs.readWhole", Access::Read, |context, (directory, path, as_text): (Directory, ByteBuf, bool)| {
         let place = Place::new(context, &directory, path);
-        // Merely opening a FIFO would wake its writer.
-        if !place.attempt("open", |path| fs::metadata(path))?.is_file() {
-            return Ok(OpValue::Undefined);
+        let file = File::from(place.attempt("open", |path| Ok(rustix::fs::open(path, ALWAYS, Mode::empty())?))?);
+        match read_to_end(&file, as_text)? {
+            OpValue::Undefined => place.attempt("open", |_| keep_open(context, &place, file, true)),
+            contents => Ok(contents),
         }
-        let file = place.attempt("open", |path| Ok(rustix::fs::open(path, ALWAYS, Mode::empty())?))?;
-        read_to_end(&file.into(), as_text)
     });
     table.call("fs.close", Access::Pure, |context, (id,)| find(context, id, "close").map(|_| _ = context.close(id)));
 
@@ -175,10 +175,14 @@ fn open(context: &OpContext<'_>, (directory, path, flags, mode): (Directory, Byt
             Err(Errno::NXIO) if may_wait && fs::metadata(path)?.file_type().is_fifo() => return Ok(OpValue::Undefined),
             opened => File::from(opened?),
         };
-        let kind = file.metadata()?.file_type();
-        let is_pipe = may_wait && (kind.is_fifo() || kind.is_char_device() && file.is_terminal());
-        Ok(context.open(format!("file {}", place.shown()), OpenFile::new(file, is_pipe)).into())
+        keep_open(context, &place, file, may_wait)
     })
+}
+
+fn keep_open(context: &OpContext<'_>, place: &Place, file: File, may_wait: bool) -> io::Result<OpValue> {
+    let kind = file.metadata()?.file_type();
+    let is_pipe = may_wait && (kind.is_fifo() || kind.is_char_device() && file.is_terminal());
+    Ok(context.open(format!("file {}", place.shown()), OpenFile::new(file, is_pipe)).into())
 }
 
 fn read(open: &OpenFile, (length, position): (usize, Option<u64>)) -> io::Result<OpValue> {
@@ -214,8 +218,9 @@ fn read_to_end(file: &File, as_text: bool) -> OpResult<OpValue> {
         let message = format!("File size ({}) is greater than 2 GiB", metadata.len());
         return Err(OpError::of_kind("RangeError", message).with("code", "ERR_FS_FILE_TOO_LARGE"));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    // Through `take`, since a `File` would ask the system for its size and position again.
-    file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+    // Stopping at the size saves a read that would give nothing. Files in `/proc` claim to be empty.
+    let most = if metadata.len() == 0 { MOST_BYTES } else { metadata.len() };
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(most).read_to_end(&mut bytes).map_err(failed)?;
     Ok(text_or_bytes(bytes, as_text))
 }

@@ -1,7 +1,7 @@
 //! What the system knows of a file, in the order that `js/internal/system/stats.js` reads it.
 
-use std::fs::{FileType, Metadata};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::time::UNIX_EPOCH;
 
 use cellkeep_guest::OpValue;
@@ -30,18 +30,9 @@ pub(super) fn stats(file: &Metadata, exact: bool) -> OpValue {
     }
 }
 
-/// The type of a directory's entry, as the top four bits of a mode.
-pub(super) fn type_bits(kind: FileType) -> u8 {
-    let tests = [
-        (kind.is_file(), 0o10),
-        (kind.is_dir(), 0o04),
-        (kind.is_symlink(), 0o12),
-        (kind.is_fifo(), 0o01),
-        (kind.is_socket(), 0o14),
-        (kind.is_char_device(), 0o02),
-        (kind.is_block_device(), 0o06),
-    ];
-    tests.into_iter().find_map(|(is_so, bits)| is_so.then_some(bits)).unwrap_or(0)
+/// A file's type, which is the top four bits of its mode.
+pub(super) fn type_bits(mode: u32) -> u8 {
+    (mode >> 12) as u8
 }
 
 /// From seconds. They are rounded to microseconds, beyond which a JavaScript number holds only noise.

@@ -22,12 +22,11 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn new(context: &OpContext<'_>, directory: &Directory, given: ByteBuf) -> Self {
-        let path = Path::new(OsStr::from_bytes(&given));
         let full = match directory {
             // The empty path names nothing, but joining it would name the directory.
             _ if given.is_empty() => PathBuf::new(),
-            Some(directory) => Path::new(directory).join(path),
-            None => Path::new(&context.caller().directory).join(path),
+            Some(directory) => join(directory.as_ref(), &given),
+            None => join(context.caller().directory.as_ref(), &given),
         };
         Self { given, full }
     }
@@ -44,4 +43,11 @@ impl Place {
     pub(super) fn attempt<T>(&self, syscall: &str, call: impl FnOnce(&Path) -> io::Result<T>) -> OpResult<T> {
         call(&self.full).map_err(|error| self.error(error, syscall))
     }
+}
+
+/// As [`Path::join`], in one allocation.
+fn join(directory: &Path, path: &[u8]) -> PathBuf {
+    let mut full = PathBuf::with_capacity(directory.as_os_str().len() + 1 + path.len());
+    full.extend([directory, Path::new(OsStr::from_bytes(path))]);
+    full
 }

@@ -2,8 +2,13 @@
 
 const { checkInteger, checkType, codedError, invalidType, invalidValue } = require("../errors.js");
 
+/** @type {unknown} */
+let Buffer;
 /** Text in UTF-8 needs no `Buffer`, so it is loaded only when bytes do. @returns {any} */
-const buffers = () => require("../../node/buffer.js").Buffer;
+const buffers = () => (Buffer ??= require("../../node/buffer.js").Buffer);
+
+const NO_OPTIONS = Object.freeze({});
+const UTF8 = Object.freeze({ encoding: "utf8" });
 
 /** @type {(what: string, instead: string) => Error} */
 const unsupported = (what, instead) =>
@@ -19,7 +24,12 @@ const toFunction = (value, name) => (checkType(value, name, "function"), value);
 const toInteger = (value, name, least, most) => (checkInteger(value, name, least, most), value + 0);
 
 /** @type {(value: any, name?: string) => string | Uint8Array} */
-function toPath(value, name = "path") {
+function toPath(value, name) {
+  return typeof value === "string" && !value.includes("\0") ? value : checkPath(value, name);
+}
+
+/** @type {(value: any, name?: string) => string | Uint8Array} */
+function checkPath(value, name = "path") {
   if (typeof value !== "string" && !(value instanceof Uint8Array)) {
     if (!value?.href || !value.protocol)
       throw invalidType(name, "of type string or an instance of Buffer or URL", value);
@@ -50,7 +60,8 @@ const isUtf8 = (encoding) => encoding === "utf8" || encoding === "utf-8";
 
 /** Options, for which an encoding alone may stand. @type {(options: any) => Record<string, any>} */
 function toOptions(options) {
-  if (options === undefined || options === null) return {};
+  if (options === undefined || options === null) return NO_OPTIONS;
+  if (options === "utf8") return UTF8;
   if (typeof options === "string") options = { encoding: options };
   if (typeof options !== "object") throw invalidType("options", "one of type string or object", options);
   const { encoding } = options;

@@ -74,17 +74,18 @@ function readdir(folder, options) {
   const { encoding, recursive, withFileTypes } = toOptions(options);
   const asText = !encoding || isUtf8(encoding);
   const root = recursive ? toPathText(folder) : toPath(folder);
+  if (asText && !recursive) {
+    const { names, types } = scandir(root, true);
+    if (withFileTypes)
+      for (let index = names.length - 1; index >= 0; index--)
+        names[index] = new Dirent(names[index], types[index], root);
+    return names;
+  }
   const found = [];
   /** @type {[any, string][]} Each folder, and its path from the root. */
   const queue = [[root, ""]];
   for (const [parent, prefix] of queue) {
     const { names, types } = scandir(parent, asText);
-    if (asText && !recursive) {
-      if (withFileTypes)
-        for (let index = 0; index < names.length; index++)
-          names[index] = new Dirent(names[index], types[index], parent);
-      return names;
-    }
     for (let index = 0; index < names.length; index++) {
       const name = asText ? names[index] : decode(names[index], encoding);
       const type = types[index];
@@ -201,10 +202,12 @@ const calls = {
   utimes: (file, accessed, modified) => utime(file, toTimes(accessed, modified)),
 };
 
+const canReach = op("fs.exists");
+
 /** @param {unknown} file */
 function exists(file) {
   try {
-    return typeOf(file, true) > 0;
+    return canReach(chosen.directory, toPath(file));
   } catch {
     return false;
   }

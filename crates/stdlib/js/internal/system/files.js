@@ -10,7 +10,7 @@ const { chosen } = require("./caller.js");
 const { O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_SYNC, O_TRUNC, O_WRONLY } = require("./constants.js").fs;
 const entries = require("./entries.js");
 const { toStats } = require("./stats.js");
-const { asWork, waitingOp } = require("./waiting.js");
+const { asWork, runBlocking, waitingOp } = require("./waiting.js");
 
 /** @typedef {import("./waiting.js").Work} Work */
 
@@ -39,7 +39,7 @@ function onFile(name) {
 
 const [closeFile, fchmod, fchown, fdatasync, fstat, fsync, ftruncate, futime, readAt, readToEnd, writeAt] =
   "close fchmod fchown fdatasync fstat fsync ftruncate futime read readToEnd write".split(" ").map(onFile);
-const [openToRead, openToChange, readRegular] = ["fs.openToRead", "fs.open", "fs.readRegular"].map(op);
+const [openToRead, openToChange, readWhole] = ["fs.openToRead", "fs.open", "fs.readWhole"].map(op);
 const [awaitReader, readPipe, writePipe] = ["fs.awaitReader", "fs.readPipe", "fs.writePipe"].map(waitingOp);
 
 /** @type {(flags: unknown) => number} */
@@ -137,7 +137,11 @@ const vectored = (transfer) =>
 function* withFile(file, flags, mode, work) {
   const given = typeof file === "number" ? file : file?.fd;
   if (typeof given === "number") return yield* work(given);
-  const fd = yield* open(file, flags, mode);
+  return yield* closingAfter(yield* open(file, flags, mode), work);
+}
+
+/** @type {(fd: number, work: (fd: number) => Work) => Work} */
+function* closingAfter(fd, work) {
   try {
     return yield* work(fd);
   } finally {
@@ -155,17 +159,29 @@ function* readRest(fd, encoding) {
   return decode(buffers().concat(chunks), encoding);
 }
 
-/** @type {(file: unknown, options?: unknown) => Work} */
-function* readFile(file, options) {
+/**
+ * The common case takes one op, and gives the contents. Any other gives the work that will.
+ * @type {(file: unknown, options?: unknown) => { contents?: unknown, work?: Work }}
+ */
+function startReading(file, options) {
   const { encoding, flag } = toOptions(options);
-  return readAtOnce(file, encoding, flag) ?? (yield* withFile(file, flag, undefined, (fd) => readRest(fd, encoding)));
+  if (typeof file !== "string" || flag !== undefined || OUTPUTS.has(file))
+    return { work: withFile(file, flag, undefined, (fd) => readRest(fd, encoding)) };
+  const found = readWhole(chosen.directory, toPath(file), isUtf8(encoding));
+  if (typeof found !== "number") return { contents: decode(found, encoding) };
+  return { work: closingAfter(descriptorOf(found), (fd) => readRest(fd, encoding)) };
 }
 
-/** The common case, in one op and with no handle. @type {(file: unknown, encoding?: string, flag?: unknown) => any} */
-function readAtOnce(file, encoding, flag) {
-  if (typeof file !== "string" || flag !== undefined) return undefined;
-  const data = readRegular(chosen.directory, toPath(file), isUtf8(encoding));
-  return data === undefined ? data : decode(data, encoding);
+/** @type {(file: unknown, options?: unknown) => Work} */
+function* readFile(file, options) {
+  const { contents, work } = startReading(file, options);
+  return work ? yield* work : contents;
+}
+
+/** A generator would cost as much as reading a small file. @type {(file: unknown, options?: unknown) => any} */
+function readFileSync(file, options) {
+  const { contents, work } = startReading(file, options);
+  return work ? runBlocking(work) : contents;
 }
 
 /** @type {(defaultFlag: string) => (file: unknown, data: unknown, options?: unknown) => Work} */
@@ -209,4 +225,4 @@ const works = {
   writev: vectored(write),
 };
 
-module.exports = { CHUNK_BYTES, calls, descriptorOf, handleOf, isStandard, readSome, works, writeAll };
+module.exports = { CHUNK_BYTES, calls, descriptorOf, handleOf, isStandard, readFileSync, readSome, works, writeAll };

@@ -1,12 +1,14 @@
 // Reading what the system says of itself in `/proc`.
 
-const { works } = require("./files.js");
-const { runBlocking } = require("./waiting.js");
+const { readFileSync } = require("./files.js");
 
 /** @type {(file: string) => string} */
-const readText = (file) => runBlocking(works.readFile(file, "utf8"));
+const readText = (file) => readFileSync(file, "utf8");
 
-/** From a line such as `MemTotal: 8 kB`. @type {(file: string, name: string) => number} */
-const bytesOf = (file, name) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(readText(file))?.[1] ?? 0) * 1024;
+/** From a line such as `MemTotal: 8 kB`. @type {(text: string, name: string) => number} */
+const numberIn = (text, name) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(text)?.[1] ?? 0);
 
-module.exports = { bytesOf, readText };
+/** @type {(file: string, name: string) => number} */
+const bytesOf = (file, name) => numberIn(readText(file), name) * 1024;
+
+module.exports = { bytesOf, numberIn, readText };

@@ -41,13 +41,25 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     return deviceOf(root) + (isAbsolute ? sep : "") + rest + (rest && isSeparator(path.at(-1)) ? sep : "");
   }
 
-  /** @param {string[]} paths */
+  /** The folder that was last joined with a name, and what that put before the name. */
+  let [lastFolder, lastPrefix] = ["", ""];
+
+  /** @type {(...paths: string[]) => string} */
   function join(...paths) {
-    // A folder and a name, as a walk joins for every file.
-    if (paths.length === 2 && typeof paths[0] === "string" && typeof paths[1] === "string" && paths[0] && paths[1]) {
-      const both = paths[0] + sep + paths[1];
-      if (isTidy(both)) return both;
+    const folder = paths[0];
+    const name = paths[1];
+    // A walk joins one folder with many names.
+    const isName = typeof name === "string" && (name.length > 2 || name > "..") && !name.includes("/");
+    if (!isName || paths.length > 2 || sep !== "/") return joinAll(paths);
+    if (folder !== lastFolder) {
+      lastPrefix = joinAll([folder, "x"]).slice(0, -1);
+      lastFolder = folder;
     }
+    return lastPrefix + name;
+  }
+
+  /** @param {string[]} paths */
+  function joinAll(paths) {
     let joined = "";
     for (let index = 0; index < paths.length; index++) {
       const path = paths[index];
@@ -76,7 +88,9 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
 
   /** @type {(from: string, to: string) => string} */
   function relative(from, to) {
-    const [start, end] = [resolve(toText(from, "from")), resolve(toText(to, "to"))];
+    const folder = toText(from, "from") + sep;
+    if (toText(to, "to").startsWith(folder) && from && isTidy(to) && to.at(-1) !== sep) return to.slice(folder.length);
+    const [start, end] = [resolve(from), resolve(to)];
     if (fold(rootOf(start)) !== fold(rootOf(end))) return end;
     const [ups, downs] = [start, end].map((path) => path.split(sep).filter(Boolean));
     let shared = 0;
@@ -93,6 +107,20 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     return { root, start: Math.max(root, separator + 1), end };
   }
 
+  /** Where the last name starts, or -1 if that takes `measure` to tell. @param {string} path */
+  function startOfName(path) {
+    const start = sep === "/" && typeof path === "string" ? path.lastIndexOf("/") + 1 : -1;
+    return start >= 0 && start < path.length ? start : -1;
+  }
+
+  /** @param {string} path */
+  function lastName(path) {
+    const quick = startOfName(path);
+    if (quick >= 0) return path.slice(quick);
+    const { start, end } = measure(path);
+    return path.slice(start, end);
+  }
+
   /** @param {string} base */
   function extensionOf(base) {
     const dot = base.lastIndexOf(".");
@@ -101,8 +129,7 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
 
   /** @type {(path: string, suffix?: string) => string} */
   function basename(path, suffix) {
-    const { start, end } = measure(path);
-    const base = path.slice(start, end);
+    const base = lastName(path);
     if (suffix === undefined || !toText(suffix, "suffix")) return base;
     return suffix === path ? "" : base !== suffix && base.endsWith(suffix) ? base.slice(0, -suffix.length) : base;
   }
@@ -118,6 +145,8 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
 
   /** @param {string} path */
   function dirname(path) {
+    const quick = startOfName(path);
+    if (quick > 1) return path.slice(0, quick - 1);
     const { root, start } = measure(path);
     return path.slice(0, Math.max(root, start - 1)) || ".";
   }
@@ -153,7 +182,7 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     /** @param {string} path */
     isAbsolute: (path) => isAbsoluteRoot(rootOf(toText(path, "path"))),
     /** @param {string} path */
-    extname: (path) => extensionOf(basename(path)),
+    extname: (path) => extensionOf(lastName(path)),
     /** @type {(path: string, pattern: string) => boolean} */
     matchesGlob: (path, pattern) =>
       require("./patterns.js").matcher(toText(pattern, "pattern").replaceAll(sep, "/"))(

@@ -6,24 +6,26 @@ const [FIFO, CHARACTER_DEVICE, DIRECTORY, BLOCK_DEVICE, FILE, LINK, SOCKET] = [1
 const TYPE = Symbol("type");
 const TIMES = ["atime", "mtime", "ctime", "birthtime"];
 
+/** @type {any[]} */
+const NOTHING = [];
+/** What the next `Stats` holds: see `src/system/metadata.rs`. Fields are made twice as fast as a constructor assigns. */
+let next = NOTHING;
+
 class Stats {
-  /** @param {any[]} values See `src/system/metadata.rs`. */
-  constructor(values = []) {
-    this.dev = values[0];
-    this.mode = values[1];
-    this.nlink = values[2];
-    this.uid = values[3];
-    this.gid = values[4];
-    this.rdev = values[5];
-    this.blksize = values[6];
-    this.ino = values[7];
-    this.size = values[8];
-    this.blocks = values[9];
-    this.atimeMs = values[10];
-    this.mtimeMs = values[11];
-    this.ctimeMs = values[12];
-    this.birthtimeMs = values[13];
-  }
+  dev = next[0];
+  mode = next[1];
+  nlink = next[2];
+  uid = next[3];
+  gid = next[4];
+  rdev = next[5];
+  blksize = next[6];
+  ino = next[7];
+  size = next[8];
+  blocks = next[9];
+  atimeMs = next[10];
+  mtimeMs = next[11];
+  ctimeMs = next[12];
+  birthtimeMs = next[13];
 }
 
 // Most callers never look at the dates, so each is made on first use.
@@ -50,13 +52,19 @@ class BigIntStats extends Stats {
   constructor(digits) {
     const values = digits.map(BigInt);
     const times = values.splice(-TIMES.length);
-    super([...values, ...times.map((time) => time / 1_000_000n)]);
+    next = [...values, ...times.map((time) => time / 1_000_000n)];
+    super();
     Object.assign(this, Object.fromEntries(TIMES.map((name, index) => [`${name}Ns`, times[index]])));
   }
 }
 
 /** @type {(values: any[], exact: boolean) => any} */
-const toStats = (values, exact) => (exact ? new BigIntStats(values) : new Stats(values));
+function toStats(values, exact) {
+  next = values;
+  const stats = exact ? new BigIntStats(values) : new Stats();
+  next = NOTHING;
+  return stats;
+}
 
 class Dirent {
   /**
@@ -94,4 +102,21 @@ for (const [name, type] of Object.entries(TESTS)) {
   });
 }
 
-module.exports = { DIRECTORY, Dirent, LINK, Stats, toStats };
+/**
+ * An object with each first few of the sample's properties. While they live, QuickJS finds the layout
+ * for each step of making another, and need not build it again.
+ * @param {object} sample
+ */
+function layoutsOf(sample) {
+  const keys = Reflect.ownKeys(sample);
+  return keys
+    .map((_, count) => {
+      const partial = Object.create(Object.getPrototypeOf(sample));
+      for (const key of keys.slice(0, count)) partial[key] = 0;
+      return partial;
+    })
+    .concat(sample);
+}
+const layouts = [new Stats(), new Dirent("", 0, "")].map(layoutsOf);
+
+module.exports = { DIRECTORY, Dirent, LINK, Stats, layouts, toStats };
