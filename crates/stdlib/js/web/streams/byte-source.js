@@ -5,7 +5,7 @@ const { invalidType } = require("../../internal/errors.js");
 const { INTERNAL, defineInterface, needInternal, viewBytes } = require("../interface.js");
 const { invalidState, invalidValue } = require("./common.js");
 const { Queue } = require("./queue.js");
-const { Source } = require("./source.js");
+const { Source, controllerClass } = require("./source.js");
 
 /**
  * A view of the same bytes, whose buffer has been taken from its owner.
@@ -200,33 +200,7 @@ class ByteSource extends Source {
   }
 }
 
-class ReadableByteStreamController {
-  #source;
-
-  /** @param {unknown} key @param {ByteSource} source */
-  constructor(key, source) {
-    needInternal(key);
-    this.#source = source;
-  }
-
-  get byobRequest() {
-    return this.#source.request;
-  }
-  get desiredSize() {
-    return this.#source.desiredSize;
-  }
-  close() {
-    this.#source.close();
-  }
-  /** @param {ArrayBufferView} chunk */
-  enqueue(chunk) {
-    this.#source.enqueue(chunk);
-  }
-  /** @param {unknown} [error] */
-  error(error) {
-    this.#source.fail(error);
-  }
-}
+const ReadableByteStreamController = controllerClass("ReadableByteStreamController", true);
 
 class ReadableStreamBYOBRequest {
   #source;
@@ -259,7 +233,6 @@ class ReadableStreamBYOBRequest {
   }
 }
 
-defineInterface(ReadableByteStreamController);
 defineInterface(ReadableStreamBYOBRequest, ["view"]);
 
 module.exports = { ByteSource, ReadableByteStreamController, ReadableStreamBYOBRequest };

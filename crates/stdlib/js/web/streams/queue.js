@@ -68,45 +68,29 @@ function toStrategy(given, defaultMark) {
   return { highWaterMark: Number(highWaterMark), size: (chunk) => Number(size(chunk)) };
 }
 
-/** @param {any} init */
-function markOf(init) {
-  if (init?.highWaterMark === undefined) throw invalidType("init", "an object with a highWaterMark", init);
-  return Number(init.highWaterMark);
+/** @type {(name: string, size: Strategy["size"]) => Function} */
+function strategyClass(name, size) {
+  class QueuingStrategy {
+    #highWaterMark;
+
+    /** @param {any} init */
+    constructor(init) {
+      if (init?.highWaterMark === undefined) throw invalidType("init", "an object with a highWaterMark", init);
+      this.#highWaterMark = Number(init.highWaterMark);
+    }
+
+    get highWaterMark() {
+      return this.#highWaterMark;
+    }
+    get size() {
+      return size;
+    }
+  }
+  defineInterface(Object.defineProperty(QueuingStrategy, "name", { value: name }), ["highWaterMark"]);
+  return QueuingStrategy;
 }
 
-class ByteLengthQueuingStrategy {
-  #highWaterMark;
-
-  /** @param {unknown} init */
-  constructor(init) {
-    this.#highWaterMark = markOf(init);
-  }
-
-  get highWaterMark() {
-    return this.#highWaterMark;
-  }
-  get size() {
-    return byteLength;
-  }
-}
-
-class CountQueuingStrategy {
-  #highWaterMark;
-
-  /** @param {unknown} init */
-  constructor(init) {
-    this.#highWaterMark = markOf(init);
-  }
-
-  get highWaterMark() {
-    return this.#highWaterMark;
-  }
-  get size() {
-    return one;
-  }
-}
-
-defineInterface(ByteLengthQueuingStrategy, ["highWaterMark"]);
-defineInterface(CountQueuingStrategy, ["highWaterMark"]);
+const ByteLengthQueuingStrategy = strategyClass("ByteLengthQueuingStrategy", byteLength);
+const CountQueuingStrategy = strategyClass("CountQueuingStrategy", one);
 
 module.exports = { ByteLengthQueuingStrategy, CountQueuingStrategy, Queue, toStrategy };

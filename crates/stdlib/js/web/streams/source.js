@@ -181,31 +181,40 @@ class Source {
   }
 }
 
-class ReadableStreamDefaultController {
-  #source;
+/** @type {(name: string, givesRequests: boolean) => new (key: unknown, source: any) => object} */
+function controllerClass(name, givesRequests) {
+  class Controller {
+    #source;
 
-  /** @param {unknown} key @param {Source} source */
-  constructor(key, source) {
-    needInternal(key);
-    this.#source = source;
-  }
+    /** @param {unknown} key @param {any} source */
+    constructor(key, source) {
+      needInternal(key);
+      this.#source = source;
+    }
 
-  get desiredSize() {
-    return this.#source.desiredSize;
+    get byobRequest() {
+      return this.#source.request;
+    }
+    get desiredSize() {
+      return this.#source.desiredSize;
+    }
+    close() {
+      this.#source.close();
+    }
+    /** @param {unknown} [chunk] */
+    enqueue(chunk) {
+      this.#source.enqueue(chunk);
+    }
+    /** @param {unknown} [error] */
+    error(error) {
+      this.#source.fail(error);
+    }
   }
-  close() {
-    this.#source.close();
-  }
-  /** @param {unknown} [chunk] */
-  enqueue(chunk) {
-    this.#source.enqueue(chunk);
-  }
-  /** @param {unknown} [error] */
-  error(error) {
-    this.#source.fail(error);
-  }
+  if (!givesRequests) Reflect.deleteProperty(Controller.prototype, "byobRequest");
+  defineInterface(Object.defineProperty(Controller, "name", { value: name }));
+  return Controller;
 }
 
-defineInterface(ReadableStreamDefaultController);
+const ReadableStreamDefaultController = controllerClass("ReadableStreamDefaultController", false);
 
-module.exports = { ReadableStreamDefaultController, Source };
+module.exports = { ReadableStreamDefaultController, Source, controllerClass };
