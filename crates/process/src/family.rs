@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::process::{Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -24,11 +25,11 @@ pub struct Family {
 }
 
 impl Family {
-    /// Starts `command`, with its standard streams and no other descriptor.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    /// Starts `command`, with its standard streams, `passed` as descriptors 3 and up, and no others.
+    pub fn spawn(mut command: Command, passed: Vec<OwnedFd>) -> io::Result<Self> {
         orphans::owned().adopt_orphans()?;
         let tag = Tag::attach(&mut command);
-        let head = Child::spawn(&mut command, Vec::new())?;
+        let head = Child::spawn(&mut command, passed)?;
         Ok(Self { id: head.id(), head: Mutex::new(Some(head)), tag })
     }
 

@@ -1,7 +1,8 @@
 // `node:child_process`. The functions that need streams load them on first use.
 
 const { print } = require("cellkeep:native");
-const { buffers, decode, isUtf8, toFunction, toText, unsupported } = require("../internal/system/arguments.js");
+const { codedError } = require("../internal/errors.js");
+const { buffers, decode, isUtf8, toFunction, toPathText, toText } = require("../internal/system/arguments.js");
 const { argumentsAndOptions, spawnError, toLaunch } = require("../internal/system/child-options.js");
 const { start, untilExit } = require("../internal/system/children.js");
 const { runBlocking } = require("../internal/system/waiting.js");
@@ -15,6 +16,7 @@ function spawnSync(file, ...rest) {
   const [args, options] = argumentsAndOptions(rest[0], rest[1]);
   const { encoding, maxBuffer = 1024 * 1024, timeout } = options;
   const launch = toLaunch(file, args, options);
+  if (launch.hasChannel) throw codedError(Error, "ERR_IPC_SYNC_FORK", "IPC cannot be used with synchronous forks");
   const stdio = launch.stdio.map((stream) => (stream === "pipe" ? "whole" : stream));
   let { input } = options;
   if (typeof input === "string" && encoding && encoding !== "buffer" && !isUtf8(encoding))
@@ -76,6 +78,19 @@ function exec(command, options, callback) {
   return execFile(toText(command, "command"), [], inShell(options), callback);
 }
 
+/** Runs a script in the `node` on the `PATH`. @type {(script: unknown, ...rest: unknown[]) => any} */
+function fork(script, ...rest) {
+  const [args, options] = argumentsAndOptions(rest[0], rest[1]);
+  const { execArgv = [], execPath = "node", silent, stdio: given = silent ? "pipe" : "inherit" } = options;
+  const stdio = typeof given === "string" ? [given, given, given, "ipc"] : given;
+  if (!stdio?.includes?.("ipc")) {
+    const message = "Forked processes must have an IPC channel, missing value 'ipc' in options.stdio";
+    throw codedError(Error, "ERR_CHILD_PROCESS_IPC_REQUIRED", message);
+  }
+  const words = [...execArgv, toPathText(script, "modulePath"), ...args];
+  return streaming().ChildProcess.spawn(execPath, words, { ...options, shell: false, stdio });
+}
+
 for (const run of [exec, execFile]) {
   /** @param {[unknown, ...unknown[]]} args */
   const value = (...args) => {
@@ -97,9 +112,7 @@ module.exports = {
   execFileSync,
   /** @type {(command: unknown, options?: Options) => any} */
   execSync: (command, options) => execFileSync(toText(command, "command"), [], inShell(options)),
-  fork() {
-    throw unsupported("child_process.fork()", 'use spawn("node", [script]), and talk through stdin and stdout');
-  },
+  fork,
   /** @type {(file: unknown, args?: unknown, options?: unknown) => any} */
   spawn: (file, args, options) => streaming().ChildProcess.spawn(file, ...argumentsAndOptions(args, options)),
   spawnSync,

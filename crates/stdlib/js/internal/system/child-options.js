@@ -32,12 +32,15 @@ function toStream(given, index) {
 }
 
 /** @type {(file: unknown, args: string[], options: Options) => import("./children.js").Launch} */
-function toLaunch(file, args, { argv0, cwd, env, gid, killSignal, shell, stdio = "pipe", uid }) {
+function toLaunch(file, args, { argv0, cwd, env, gid, killSignal, serialization, shell, stdio = "pipe", uid }) {
   const given = typeof stdio === "string" ? [stdio, stdio, stdio] : (stdio ?? []);
   if (!Array.isArray(given)) throw invalidValue("stdio", stdio);
-  if (given.includes("ipc") || given.slice(3).some((stream) => stream && stream !== "ignore")) {
-    throw unsupported("A child's stream beyond stdin, stdout and stderr", "use those three, or a FIFO");
-  }
+  if (given.slice(3).some((stream) => stream && stream !== "ignore" && stream !== "ipc"))
+    throw unsupported("A child's stream beyond stdin, stdout, stderr and IPC", "use those, or a FIFO");
+  if (given.slice(0, 3).includes("ipc")) throw unsupported("IPC on a standard stream", 'put "ipc" fourth in `stdio`');
+  const hasChannel = given.includes("ipc");
+  if (hasChannel && serialization === "advanced")
+    throw unsupported('serialization: "advanced"', 'use "json", and send what JSON can hold');
   const line = [toText(file, "file"), ...args].join(" ");
   const command = shell
     ? { file: typeof shell === "string" ? shell : "/bin/sh", args: ["-c", line] }
@@ -49,6 +52,7 @@ function toLaunch(file, args, { argv0, cwd, env, gid, killSignal, shell, stdio =
     cwd,
     env,
     gid,
+    hasChannel,
     killSignal,
     uid,
     stdio: [0, 1, 2].map((index) => toStream(given[index], index)),

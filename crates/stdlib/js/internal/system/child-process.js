@@ -29,7 +29,7 @@ const deadStream = (index) =>
 class ChildProcess extends EventEmitter {
   /** @type {number | undefined} */
   #handle;
-  /** The exit and the outputs that must end before `close`. */
+  /** The exit, the outputs and the channel that must end before `close`. */
   #unfinished = 1;
   /** @type {number | undefined} */
   pid;
@@ -68,6 +68,7 @@ class ChildProcess extends EventEmitter {
     } catch (/** @type {any} */ error) {
       if (error.syscall !== "spawn") throw error;
       child.stdio = launch.stdio.map((stream, index) => (stream === "pipe" ? deadStream(index) : null));
+      if (launch.hasChannel) Object.assign(child, { send: () => false, disconnect() {} });
       runBeside(asWork(() => spawnError(error.code, "spawn", launch))(), (_, failure) => child.#end(failure));
     }
     for (const output of child.stdio.slice(1).filter(Boolean)) {
@@ -88,7 +89,7 @@ class ChildProcess extends EventEmitter {
   }
 
   /** @param {ReturnType<typeof start>} started */
-  #attach({ handle, pid, pipes }) {
+  #attach({ handle, pid, pipes, channel }) {
     this.#handle = handle;
     this.pid = pid;
     this.stdio = pipes.map(
@@ -99,6 +100,10 @@ class ChildProcess extends EventEmitter {
       stream?.on("error", (/** @type {any} */ error) => {
         if (error.code !== "ERR_HANDLE_LOST" && stream.listenerCount("error") === 1) throw error;
       });
+    }
+    if (channel) {
+      this.#unfinished++;
+      require("./channel.js").connect(this, descriptorOf(channel), () => this.#finishOne());
     }
     queueMicrotask(() => this.emit("spawn"));
     runBeside(untilExit(handle), (error, exit) => this.#end(error, exit));

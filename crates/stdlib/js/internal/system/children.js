@@ -17,6 +17,7 @@ const { runBeside, waitingOp } = require("./waiting.js");
  * @property {string[]} args
  * @property {Stream[]} stdio
  * @property {string} [description] For `status`, in place of the command line.
+ * @property {boolean} [hasChannel] For the messages of a Node child.
  * @property {string} [argv0]
  * @property {unknown} [cwd]
  * @property {object} [env] In place of the cell's environment, unless `extendsEnvironment`.
@@ -73,7 +74,7 @@ function environmentOf({ env: given, extendsEnvironment }) {
 
 /**
  * @param {Launch} launch
- * @returns {{ handle: number, pid: number, pipes: (number | null)[] }}
+ * @returns {{ handle: number, pid: number, pipes: (number | null)[], channel: number | null }}
  */
 function start(launch) {
   const { file, args, stdio, input, timeout, maxBuffer, uid, gid, argv0 } = launch;
@@ -94,6 +95,7 @@ function start(launch) {
     ...environmentOf(launch),
     stdio: stdio.map((stream) => (typeof stream === "number" ? "file" : stream)),
     files: stdio.map((stream) => (typeof stream === "number" ? stream : null)),
+    hasChannel: launch.hasChannel ?? false,
     input: input === undefined || input === null ? null : encode(input, undefined, "options.input"),
     limits: {
       timeoutMs: toTimeout(timeout) || null,

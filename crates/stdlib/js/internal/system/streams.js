@@ -116,6 +116,10 @@ const WriteStream = callable(
       if (callback) this.once("close", callback);
       this.once("finish", () => this.destroy()).end();
     }
+
+    destroySoon() {
+      this.end();
+    }
   },
   (stream, file, given) => {
     const options = toOptions(given);

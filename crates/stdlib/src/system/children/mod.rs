@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -43,6 +44,8 @@ struct Launch {
     stdio: [Stream; 3],
     /// The handles for the streams that are [`Stream::File`].
     files: [Option<HandleId>; 3],
+    /// Whether a Node child gets a socket for `process.send`.
+    has_channel: bool,
     input: Option<ByteBuf>,
     limits: Limits,
 }
@@ -108,8 +111,9 @@ fn start(context: &OpContext<'_>, (directory, launch): (Directory, Launch)) -> O
         };
         connect(&mut command, theirs);
     }
+    let (channel, passed) = launch.has_channel.then(|| channel(&mut command)).transpose().map_err(failed)?.unzip();
     let runtime = context.runtime()?;
-    let family = Arc::new(Family::spawn(command).map_err(failed)?);
+    let family = Arc::new(Family::spawn(command, Vec::from_iter(passed)).map_err(failed)?);
     let pid = family.id().pid;
 
     let for_javascript = |(end, stream): (&mut Option<OwnedFd>, Stream)| {
@@ -121,7 +125,8 @@ fn start(context: &OpContext<'_>, (directory, launch): (Directory, Launch)) -> O
     let supervisor = runtime.spawn(supervisor.run(ours, launch.stdio, launch.input.unwrap_or_default())).abort_handle();
     let running = Running { family, supervisor, events: Arc::new(Mutex::new(events)) };
     let handle = context.open(format!("process {pid}: {}", launch.description), running);
-    Ok(record! { "handle": handle, "pid": pid, "pipes": pipes })
+    let channel = channel.map(|end| context.open("", OpenFile::pipe(end)));
+    Ok(record! { "handle": handle, "pid": pid, "pipes": pipes, "channel": channel })
 }
 
 fn command(context: &OpContext<'_>, directory: &Directory, launch: &Launch) -> Command {
@@ -156,4 +161,12 @@ fn pipe(child_reads: bool) -> io::Result<(OwnedFd, OwnedFd)> {
     let (ours, theirs) = if child_reads { (writer, reader) } else { (reader, writer) };
     fcntl_setfl(&ours, OFlags::NONBLOCK)?;
     Ok((ours, theirs))
+}
+
+/// Our end of a socket, which does not block, and the end that must be the child's descriptor 3.
+fn channel(command: &mut Command) -> io::Result<(OwnedFd, OwnedFd)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    command.env("NODE_CHANNEL_FD", "3").env("NODE_CHANNEL_SERIALIZATION_MODE", "json");
+    Ok((ours.into(), theirs.into()))
 }
