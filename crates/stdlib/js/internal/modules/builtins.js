@@ -10,18 +10,19 @@ const present = new Set(op("modules.builtIns")());
 
 const RUN_NODE = "run a script with Node, through `sh`";
 const USE_FETCH = "use `fetch` for requests, and start a server as a job";
+const SERVE_AS_JOB = "a pad cannot listen, so start a server as a job, with `jobs.start`";
 const USE_PROGRAM = "use `fetch`, or run a program through `sh`";
 
-/** @type {Record<string, string | undefined>} What to use in place of each module that we may lack. */
+/** @type {Record<string, string | undefined>} What to use in place of each module that we lack, or lack a part of. */
 const INSTEAD = {
   cluster: "start other processes with `sh` or node:child_process",
   dgram: USE_PROGRAM,
   dns: "run `getent hosts` through `sh`",
   "dns/promises": "run `getent hosts` through `sh`",
   domain: "use `try` and `catch`",
-  http: USE_FETCH,
+  http: SERVE_AS_JOB,
   http2: USE_FETCH,
-  https: USE_FETCH,
+  https: SERVE_AS_JOB,
   inspector: RUN_NODE,
   "inspector/promises": RUN_NODE,
   net: USE_PROGRAM,

@@ -38,10 +38,11 @@ class Exchange {
   /**
    * @param {{ url: string, method: string, headers: string[][] }} request
    * @param {Uint8Array | import("./body.js").Stream | undefined} content
+   * @param {object} [variables] What this request sees over its cell's environment.
    */
-  constructor(request, content) {
+  constructor(request, content, variables) {
     const [body, stream] = content instanceof Uint8Array ? [content] : [undefined, content];
-    const caller = { settings: Object.fromEntries(settings), directory: chosen.directory };
+    const caller = { settings: { ...Object.fromEntries(settings), ...variables }, directory: chosen.directory };
     try {
       this.#id = open({ ...request, ...caller, body, isStreamed: stream !== undefined });
     } catch (cause) {
