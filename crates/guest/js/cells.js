@@ -2,6 +2,7 @@
 
 const native = require("cellkeep:native");
 const errors = require("./errors.js");
+const { keepLastMatchFor } = require("./last-match.js");
 const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
 const { despiteChanges } = require("./repair.js");
@@ -94,6 +95,7 @@ function start(cell, source, hasWoken) {
     each(beforeEachCell, prepare);
     if (hasWoken) loseHandles();
     sources.remember(cell, source);
+    keepLastMatchFor(source);
     const file = sources.fileOf(cell);
     const compiled = bare(native.compileCell(file, source));
     if ("problem" in compiled) {

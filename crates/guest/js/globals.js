@@ -22,22 +22,28 @@ function defineHidden(target, values) {
 const defineGlobals = (values) => defineHidden(globalThis, values);
 
 /**
- * Adds globals whose values are made on first use, so that a pad stores only what it has used.
- * @param {Record<string, () => unknown>} makers
+ * Adds a property whose value is made on first use, so that a pad stores only what it has used.
+ * @param {object} target
+ * @param {string} name
+ * @param {() => unknown} make
+ * @param {(value: unknown) => void} [set] What an assignment before then does, if not replace it.
  */
+function defineLazy(target, name, make, set) {
+  /** @type {unknown} It is kept here too, since a frozen target keeps the getter. */
+  let made;
+  /** @param {unknown} value */
+  const keep = (value) => (Reflect.defineProperty(target, name, hidden(value)), value);
+  const get = () => keep((made ??= despiteChanges(make)));
+  lazyGetters.add(get);
+  defineProperty(target, name, { get, set: set ?? keep, configurable: true, enumerable: false });
+}
+
+/** @param {Record<string, () => unknown>} makers */
 function defineLazyGlobals(makers) {
-  for (const [name, make] of entries(makers)) {
-    /** @type {unknown} It is kept here too, since a frozen `globalThis` keeps the getter. */
-    let made;
-    /** @param {unknown} value */
-    const set = (value) => (Reflect.defineProperty(globalThis, name, hidden(value)), value);
-    const get = () => set((made ??= despiteChanges(make)));
-    lazyGetters.add(get);
-    defineProperty(globalThis, name, { get, set, configurable: true, enumerable: false });
-  }
+  for (const [name, make] of entries(makers)) defineLazy(globalThis, name, make);
 }
 
 /** @param {Function} getter */
 const isLazyGlobal = (getter) => lazyGetters.has(getter);
 
-module.exports = { defineGlobals, defineHidden, defineLazyGlobals, isLazyGlobal };
+module.exports = { defineGlobals, defineHidden, defineLazy, defineLazyGlobals, isLazyGlobal };

@@ -7,6 +7,7 @@ const { defineGlobals, defineLazyGlobals } = require("./globals.js");
 const ops = require("./ops.js");
 const pad = require("./pad.js");
 const { noteOriginals, restoreBuiltIns } = require("./repair.js");
+const provided = require("./provided.js");
 const requests = require("./requests.js");
 const tasks = require("./tasks.js");
 const timers = require("./timers.js");
@@ -17,10 +18,10 @@ Math.random = native.random;
 defineGlobals({
   ...timers.globals,
   console: require("./console.js").console,
-  pad: { forget: pad.forget, restoreBuiltIns },
   performance: { timeOrigin, now: () => native.now() - timeOrigin },
   queueMicrotask: tasks.queueMicrotask,
 });
+provided.provideToFilesToo({ pad: () => ({ forget: pad.forget, restoreBuiltIns }) });
 const NativeRegistry = FinalizationRegistry;
 defineLazyGlobals({ FinalizationRegistry: () => require("./finalization.js").following(NativeRegistry) });
 
@@ -32,6 +33,7 @@ module.exports = {
     pad.noteBuiltIns();
     noteOriginals();
   },
+  assignNewGlobal: provided.assignNewGlobal,
   assignNewName: pad.assignNewName,
   callBack: ops.callBack,
   describeError: errors.describe,

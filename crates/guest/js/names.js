@@ -3,7 +3,7 @@
 const { isLazyGlobal } = require("./globals.js");
 const { originOf } = require("./imports.js");
 const { chainOf, findProperty } = require("./inspect/classes.js");
-const { variables } = require("./pad.js");
+const { holderOf, provided, variables } = require("./pad.js");
 
 const { getOwnPropertyNames, hasOwn } = Object;
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -31,9 +31,9 @@ function ownNames(holder) {
 
 /** @param {string[]} path */
 function holdersAt(path) {
-  if (path.length === 0) return [variables, globalThis];
+  if (path.length === 0) return [variables, provided, globalThis];
   /** @type {unknown} */
-  let value = hasOwn(variables, path[0]) ? variables : globalThis;
+  let value = hasOwn(variables, path[0]) ? variables : holderOf(path[0]);
   for (const key of path) value = read(toHolder(value), key);
   return chainOf(toHolder(value));
 }

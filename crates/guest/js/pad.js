@@ -3,10 +3,13 @@
 const native = require("cellkeep:native");
 const { SturdySet, each } = require("./sturdy.js");
 
-const { defineProperty, getOwnPropertyNames, hasOwn } = Object;
+const { create, defineProperty, getOwnPropertyNames, getPrototypeOf, hasOwn, setPrototypeOf } = Object;
 
 /** Each own property is a variable. One that was imported is an accessor, so that it stays live. */
 const variables = native.newPad();
+/** The names that cells find after their variables and before the globals: see `provided.js`. */
+const provided = create(getPrototypeOf(variables));
+setPrototypeOf(variables, provided);
 
 /** @type {Set<string>} */
 const builtIns = new SturdySet();
@@ -21,7 +24,10 @@ function refill(set, names) {
   each(names, (name) => set.add(name));
 }
 
-const noteBuiltIns = () => refill(builtIns, getOwnPropertyNames(globalThis));
+const noteBuiltIns = () => refill(builtIns, [globalThis, provided].flatMap(getOwnPropertyNames));
+const builtInNames = () => [...builtIns];
+/** @type {(name: string) => any} The object on which cells find a built-in. */
+const holderOf = (name) => (hasOwn(provided, name) ? provided : globalThis);
 /** @param {string} name */
 const isBuiltIn = (name) => builtIns.has(name);
 
@@ -72,4 +78,16 @@ function forget(...names) {
   for (const name of names) delete variables[name];
 }
 
-module.exports = { assignNewName, define, defineLive, expect, forget, isBuiltIn, noteBuiltIns, variables };
+module.exports = {
+  assignNewName,
+  builtInNames,
+  define,
+  defineLive,
+  expect,
+  forget,
+  holderOf,
+  isBuiltIn,
+  noteBuiltIns,
+  provided,
+  variables,
+};

@@ -35,6 +35,13 @@ function noteOriginals() {
   for (const key of ownKeys(Object.prototype)) universalKeys[key] = true;
 }
 
+/**
+ * Takes a method that our own code has replaced since then for the original.
+ * @type {(object: any, key: string) => void}
+ */
+const noteOriginal = (object, key) =>
+  each(watched, ({ holder, originals }) => holder === object && (originals[key] = object[key]));
+
 function findChanges() {
   /** @type {Change[]} */
   const changes = [];
@@ -114,4 +121,4 @@ function restoreBuiltIns() {
   return restored;
 }
 
-module.exports = { adviceOnBuiltIns, despiteChanges, noteOriginals, restoreBuiltIns };
+module.exports = { adviceOnBuiltIns, despiteChanges, noteOriginal, noteOriginals, restoreBuiltIns };

@@ -5,11 +5,8 @@ const pad = require("../pad.js");
 const { isFromCell } = require("./functions.js");
 const ROOTS = require("./roots.js");
 
-const { getOwnPropertyDescriptor, getOwnPropertyNames } = Object;
+const { getOwnPropertyDescriptor } = Object;
 const MOST_STEPS = 4;
-
-/** @type {any} */
-const globals = globalThis;
 
 /** @type {(value: unknown) => value is object} */
 const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
@@ -18,7 +15,7 @@ const isObject = (value) => (typeof value === "object" && value !== null) || typ
 const isProxy = (value) => attempt(() => native.proxyTarget(value) === undefined) !== true;
 
 /** @param {string} name */
-const root = (name) => (name.startsWith("node:") ? globals.require(name) : (ROOTS[name] ?? globals[name]));
+const root = (name) => (name.startsWith("node:") ? pad.provided.require(name) : (ROOTS[name] ?? pad.holderOf(name)[name]));
 
 /** @param {string[]} path */
 function builtInAt([name, ...steps]) {
@@ -33,11 +30,11 @@ class BuiltIns {
   /** @type {Map<unknown, string[]>} */
   paths = new Map([[globalThis, ["globalThis"]]]);
   /** The roots that are not loaded yet. */
-  #waiting = new Set(getOwnPropertyNames(globalThis).filter(pad.isBuiltIn));
+  #waiting = new Set(pad.builtInNames());
   #hasModules = false;
 
   constructor() {
-    const loaded = [...this.#waiting].filter((name) => !getOwnPropertyDescriptor(globalThis, name)?.get);
+    const loaded = [...this.#waiting].filter((name) => !getOwnPropertyDescriptor(pad.holderOf(name), name)?.get);
     this.#add([...Object.keys(ROOTS), ...loaded]);
   }
 

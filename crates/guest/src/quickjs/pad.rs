@@ -2,8 +2,11 @@
 //!
 //! It is an ordinary object, so a variable costs a property access. A name that it lacks falls to
 //! its prototype, which is exotic: that looks among the globals, and throws as an unbound name does.
+//!
+//! The global object gets an exotic prototype too, which only hears of assignments to new globals.
+//! A `Proxy` there would stop unbound names from throwing.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
 use rquickjs::qjs::{self, JSAtom, JSContext, JSValue};
@@ -20,14 +23,37 @@ static FALLBACK_METHODS: qjs::JSClassExoticMethods = qjs::JSClassExoticMethods {
     set_property: Some(set),
 };
 
+static WATCHER_METHODS: qjs::JSClassExoticMethods = qjs::JSClassExoticMethods {
+    has_property: None,
+    get_property: None,
+    set_property: Some(set_global),
+    ..FALLBACK_METHODS
+};
+
 impl Realm {
     pub(crate) fn new_pad(self) -> JsResult<Value> {
+        let context = self.context();
+        // SAFETY: the context is valid, and each value is live while it is lent.
+        unsafe {
+            let global = Value::from_result(self, qjs::JS_GetGlobalObject(context))?;
+            let inherited = Value::from_result(self, qjs::JS_GetPrototype(context, global.raw))?;
+            let watcher = self.exotic(c"Object", &WATCHER_METHODS, &inherited)?;
+            if qjs::JS_SetPrototype(context, global.raw, watcher.raw) < 0 {
+                return Err(Thrown);
+            }
+            let fallback = self.exotic(c"Globals", &FALLBACK_METHODS, &Value::NULL)?;
+            Value::from_result(self, qjs::JS_NewObjectProto(context, fallback.raw))
+        }
+    }
+
+    /// The one object of a new class.
+    fn exotic(self, name: &CStr, methods: &'static qjs::JSClassExoticMethods, prototype: &Value) -> JsResult<Value> {
         let definition = qjs::JSClassDef {
-            class_name: c"Globals".as_ptr(),
+            class_name: name.as_ptr(),
             finalizer: None,
             gc_mark: None,
             call: None,
-            exotic: (&raw const FALLBACK_METHODS).cast_mut(),
+            exotic: std::ptr::from_ref(methods).cast_mut(),
         };
         let mut class = 0;
         // SAFETY: QuickJS copies the definition, and only reads the methods, which are in the executable.
@@ -36,8 +62,7 @@ impl Realm {
             if qjs::JS_NewClass(self.runtime(), class, &definition) < 0 {
                 return Err(Thrown);
             }
-            let fallback = Value::from_result(self, qjs::JS_NewObjectProtoClass(self.context(), qjs::JS_NULL, class))?;
-            Value::from_result(self, qjs::JS_NewObjectProto(self.context(), fallback.raw))
+            Value::from_result(self, qjs::JS_NewObjectProtoClass(self.context(), prototype.raw, class))
         }
     }
 }
@@ -71,16 +96,39 @@ unsafe extern "C" fn get(context: *mut JSContext, fallback: JSValue, name: JSAto
 }
 
 unsafe extern "C" fn set(
-    context: *mut JSContext,
+    _: *mut JSContext,
     _: JSValue,
     name: JSAtom,
     value: JSValue,
-    _: JSValue,
+    receiver: JSValue,
     _: c_int,
 ) -> c_int {
+    // SAFETY: QuickJS passes a live atom and live values, on the realm's thread.
+    unsafe { assign("assignNewName", name, value, receiver) }
+}
+
+unsafe extern "C" fn set_global(
+    _: *mut JSContext,
+    _: JSValue,
+    name: JSAtom,
+    value: JSValue,
+    receiver: JSValue,
+    _: c_int,
+) -> c_int {
+    // SAFETY: QuickJS passes a live atom and live values, on the realm's thread.
+    unsafe { assign("assignNewGlobal", name, value, receiver) }
+}
+
+/// Leaves an assignment to our JavaScript.
+///
+/// # Safety
+/// The atom and the values are live, and this is the realm's thread.
+unsafe fn assign(entry_point: &str, name: JSAtom, value: JSValue, receiver: JSValue) -> c_int {
     let realm = Realm(PhantomData);
-    // SAFETY: QuickJS passes its context, a live atom and a live value, on the realm's thread.
-    let (name, value) =
-        unsafe { (Value::from_result(realm, qjs::JS_AtomToValue(context, name)), Value::from_borrowed(realm, value)) };
-    name.and_then(|name| realm.call_entry_point("assignNewName", &[name, value])).map_or(-1, |_| 1)
+    // SAFETY: the caller's promise.
+    let (name, [value, receiver]) = unsafe {
+        let name = Value::from_result(realm, qjs::JS_AtomToValue(realm.context(), name));
+        (name, [value, receiver].map(|raw| Value::from_borrowed(realm, raw)))
+    };
+    name.and_then(|name| realm.call_entry_point(entry_point, &[name, value, receiver])).map_or(-1, |_| 1)
 }

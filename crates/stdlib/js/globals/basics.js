@@ -6,10 +6,8 @@ const { defineHidden, defineLazyGlobals } = require("cellkeep:globals");
 /** @type {() => any} */
 const timeline = () => require("../internal/basics/timeline.js");
 
-defineLazyGlobals({
-  Buffer: () => require("../node/buffer.js").Buffer,
-  util: () => require("../node/util.js"),
-});
+defineLazyGlobals({ Buffer: () => require("../node/buffer.js").Buffer });
+require("cellkeep:provided").provide({ util: () => require("../node/util.js") });
 for (const name of ["PerformanceEntry", "PerformanceMark", "PerformanceMeasure", "PerformanceObserver"]) {
   defineLazyGlobals({ [name]: () => timeline().classes[name] });
 }

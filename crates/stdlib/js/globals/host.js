@@ -1,6 +1,6 @@
-const { defineLazyGlobals } = require("cellkeep:globals");
+const { provideToFilesToo } = require("cellkeep:provided");
 
-defineLazyGlobals({
+provideToFilesToo({
   display: () => require("../internal/host/display.js").display,
   jobs: () => require("../internal/host/jobs.js").jobs,
   tools: () => require("../internal/host/tools.js").tools,

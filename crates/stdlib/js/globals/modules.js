@@ -12,8 +12,8 @@ require("cellkeep:imports").hooks.load = (origin) => cells().loadOrigin(origin);
 require("cellkeep:stacks").hooks.advise = (message, excerpt) =>
   require("../internal/modules/advice.js").advise(message, excerpt);
 
+require("cellkeep:provided").provideToFilesToo({ require: () => cells().require });
 defineLazyGlobals({
-  require: () => cells().require,
   // Packages name it as they load, to test values against it. With no channels, no value is one.
   MessagePort: () =>
     function MessagePort() {

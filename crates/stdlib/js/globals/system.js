@@ -1,11 +1,15 @@
 // The globals for files, processes and the machine.
 
 const { defineLazyGlobals } = require("cellkeep:globals");
+const { provide, provideToFilesToo } = require("cellkeep:provided");
 
 defineLazyGlobals({
+  navigator: () => require("../web/navigator.js").navigator,
+  process: () => require("../node/process.js"),
+});
+provide({
   fs: () => require("../node/fs.js"),
   os: () => require("../node/os.js"),
   path: () => require("../node/path.js"),
-  process: () => require("../node/process.js"),
-  sh: () => require("../internal/system/sh.js").sh,
 });
+provideToFilesToo({ sh: () => require("../internal/system/sh.js").sh });

@@ -11,6 +11,8 @@ const {
   resolveFilename,
 } = require("../internal/modules/commonjs.js");
 
+const COMPILE_CACHE_DISABLED = 3;
+
 /** @param {string | { href: string }} from A file, or a folder with a slash at its end. */
 function createRequire(from) {
   const path = String(from).startsWith("file:") ? require("./url.js").fileURLToPath(String(from)) : from;
@@ -28,6 +30,10 @@ module.exports = Object.assign(CommonJsModule, {
   Module: CommonJsModule,
   builtinModules,
   createRequire,
+  // Tools call these as they start. Compiled code is saved with the pad, and its stacks need no map.
+  enableCompileCache: () => ({ status: COMPILE_CACHE_DISABLED }),
+  findSourceMap() {},
+  globalPaths: [],
   isBuiltin: (/** @type {unknown} */ name) => typeof name === "string" && builtInName(name) !== undefined,
   register: noHooks("register"),
   registerHooks: noHooks("registerHooks"),

@@ -49,10 +49,34 @@ function memoryUsage() {
 }
 memoryUsage.rss = () => machine().bytesOf("/proc/self/status", "VmRSS");
 
+/** The numbers in `/proc/self/stat`, from its third on. */
+const ownStatistics = () => machine().readText("/proc/self/stat").replace(/.*\) /s, "").split(" ").map(Number);
+
 function cpuUsage(since = { user: 0, system: 0 }) {
-  const fields = machine().readText("/proc/self/stat").replace(/.*\) /s, "").split(" ");
-  const [user, system] = fields.slice(11, 13).map((ticks) => Number(ticks) * MICROSECONDS_PER_TICK);
+  const [user, system] = ownStatistics()
+    .slice(11, 13)
+    .map((ticks) => ticks * MICROSECONDS_PER_TICK);
   return { user: user - since.user, system: system - since.system };
+}
+
+function resourceUsage() {
+  const { user: userCPUTime, system: systemCPUTime } = cpuUsage();
+  const { 7: minorPageFault, 9: majorPageFault } = ownStatistics();
+  const status = machine().readText("/proc/self/status");
+  const [maxRSS, voluntaryContextSwitches, involuntaryContextSwitches] = [
+    "VmHWM",
+    "voluntary_ctxt_switches",
+    "nonvoluntary_ctxt_switches",
+  ].map((name) => machine().numberIn(status, name));
+  return {
+    userCPUTime,
+    systemCPUTime,
+    maxRSS,
+    minorPageFault,
+    majorPageFault,
+    voluntaryContextSwitches,
+    involuntaryContextSwitches,
+  };
 }
 
 /** @type {(pid: number, signal?: unknown) => true} */
@@ -162,6 +186,9 @@ const members = {
     toFunction(callback, "callback");
     queueTick(() => callback(...args));
   },
+  resourceUsage,
+  // Stacks always point into the source as it was typed.
+  setSourceMapsEnabled() {},
   umask,
   uptime: () => elapsed() / 1000,
 };

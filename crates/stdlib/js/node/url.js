@@ -66,5 +66,6 @@ module.exports = {
   parse: legacy.parse,
   pathToFileURL,
   resolve: legacy.resolve,
+  resolveObject: legacy.resolveObject,
   urlToHttpOptions,
 };

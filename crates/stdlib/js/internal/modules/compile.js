@@ -1,5 +1,6 @@
 // From a file's text to a function or a value, and from places in that function back to the text.
 
+const { keepLastMatchFor } = require("cellkeep:last-match");
 const native = require("cellkeep:native");
 const { hooks } = require("cellkeep:stacks");
 const { codedError } = require("../errors.js");
@@ -61,6 +62,7 @@ function compile(path, source, isEsModule) {
   /** @type {Version["flags"]} */
   const flags = [isTypeScript, isEsModule];
   const name = isTypeScript || isLocal ? remember({ path, source, flags }) : path;
+  keepLastMatchFor(source);
   const compiled = native.compileModule(name, source, flags);
   if (!("problem" in compiled)) return compiled;
   const place = compiled.line ? `${path}:${compiled.line}:${compiled.column}` : path;

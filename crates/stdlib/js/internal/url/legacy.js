@@ -29,6 +29,16 @@ class Url {
   resolve(relative) {
     return resolve(format(this), relative);
   }
+
+  /** @param {unknown} relative */
+  resolveObject(relative) {
+    return resolveObject(this, relative);
+  }
+
+  /** @param {[unknown, boolean?, boolean?]} args */
+  parse(...args) {
+    return Object.assign(this, parse(...args));
+  }
 }
 
 /**
@@ -107,4 +117,7 @@ function resolve(from, to) {
   return url.pathname.slice(isRooted ? 0 : 1) + url.search + url.hash;
 }
 
-module.exports = { Url, escapeAscii, format, parse, resolve, withoutBrackets };
+/** @type {(from: unknown, to: unknown) => unknown} */
+const resolveObject = (from, to) => (from ? parse(resolve(format(from), format(to)), false, true) : to);
+
+module.exports = { Url, escapeAscii, format, parse, resolve, resolveObject, withoutBrackets };
