@@ -1,7 +1,7 @@
 // `node:os`.
 
 const { op } = require("cellkeep:ops");
-const { toInteger, unsupported } = require("../internal/system/arguments.js");
+const { toInteger } = require("../internal/system/arguments.js");
 const { env } = require("../internal/system/caller.js");
 const { signals } = require("../internal/system/constants.js");
 const { bytesOf, readText } = require("../internal/system/machine.js");
@@ -18,6 +18,14 @@ function cpus() {
     const speed = Math.trunc(Number(field("cpu MHz") ?? 0));
     return { model: field("model name") ?? "unknown", speed, times: { user, nice, sys, idle, irq } };
   });
+}
+
+function networkInterfaces() {
+  /** @type {Record<string, object[]>} */
+  const interfaces = {};
+  for (const { name, scopeid, ...address } of op("os.addresses")())
+    (interfaces[name] ??= []).push(scopeid === null ? address : { ...address, scopeid });
+  return interfaces;
 }
 
 function userInfo() {
@@ -56,9 +64,7 @@ module.exports = {
   hostname: () => uname().hostname,
   loadavg: () => readText("/proc/loadavg").split(" ", 3).map(Number),
   machine: () => uname().machine,
-  networkInterfaces() {
-    throw unsupported("os.networkInterfaces()", 'use sh("ip", ["-json", "address"])');
-  },
+  networkInterfaces,
   platform: () => "linux",
   release: () => uname().release,
   /** @param {number[]} args A priority, after a pid if it is not for the guest. */
@@ -73,3 +79,10 @@ module.exports = {
   userInfo,
   version: () => uname().version,
 };
+
+// As in Node, `${os.tmpdir}` works without the call.
+const FACTS = "arch availableParallelism endianness freemem homedir hostname machine platform release tmpdir totalmem type uptime version";
+for (const name of FACTS.split(" ")) {
+  const fact = Reflect.get(module.exports, name);
+  fact[Symbol.toPrimitive] = () => fact();
+}
