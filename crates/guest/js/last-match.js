@@ -12,7 +12,7 @@ const exec = Function.prototype.call.bind(RegExp.prototype.exec);
 /** @type {(text: string, part: string) => boolean} */
 const includes = Function.prototype.call.bind(String.prototype.includes);
 
-let isKeeping = false;
+const state = { isKeeping: false };
 
 function startKeeping() {
   /** A copy, since the caller may change the match. */
@@ -28,7 +28,7 @@ function startKeeping() {
   for (let group = 1; group <= 9; group++) getters[`$${group}`] = () => last.groups[group] ?? "";
   for (const [names, get] of Object.entries(getters))
     for (const name of names.split(" "))
-      Object.defineProperty(NativeRegExp, name, { get, set() {}, configurable: true });
+      Object.defineProperty(NativeRegExp, name, { get, configurable: true });
   defineHidden(NativeRegExp.prototype, {
     /** @type {(this: RegExp, text: string) => RegExpExecArray | null} */
     exec(text) {
@@ -38,12 +38,12 @@ function startKeeping() {
     },
   });
   noteOriginal(NativeRegExp.prototype, "exec");
-  isKeeping = true;
+  state.isKeeping = true;
 }
 
 /** @param {string} source What is about to run. */
 function keepLastMatchFor(source) {
-  if (!isKeeping && includes(source, "RegExp") && exec(MENTION, source)) startKeeping();
+  if (!state.isKeeping && includes(source, "RegExp") && exec(MENTION, source)) startKeeping();
 }
 
-module.exports = { keepLastMatchFor };
+module.exports = { keepLastMatchFor, startKeeping, state };

@@ -3,6 +3,7 @@
 // This runs in that realm, where no cell has had a chance to replace what it calls.
 
 const native = require("cellkeep:native");
+const { startKeeping } = require("../last-match.js");
 const { scriptOf } = require("../sources.js");
 const { attempt, isObject, isProxy } = require("./builtins.js");
 const { fileOf } = require("./functions.js");
@@ -105,6 +106,8 @@ function undoChanges(used) {
   const scripts = [...Map.prototype.entries.call(used.scripts)].filter(([path]) => path.startsWith("library/"));
   // All of them, since scripts add to each other's classes as they load.
   const loaded = scripts.map(([path]) => attempt(() => load(path)));
+  // That change to `RegExp` is our own.
+  if (Map.prototype.get.call(used.scripts, "guest/last-match.js").exports.state.isKeeping) startKeeping();
 
   const comparison = new Comparison();
   for (const [name, root] of Object.entries(roots)) comparison.add(used.roots[name], root, name);
