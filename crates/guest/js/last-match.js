@@ -27,8 +27,7 @@ function startKeeping() {
   };
   for (let group = 1; group <= 9; group++) getters[`$${group}`] = () => last.groups[group] ?? "";
   for (const [names, get] of Object.entries(getters))
-    for (const name of names.split(" "))
-      Object.defineProperty(NativeRegExp, name, { get, configurable: true });
+    for (const name of names.split(" ")) Object.defineProperty(NativeRegExp, name, { get, configurable: true });
   defineHidden(NativeRegExp.prototype, {
     /** @type {(this: RegExp, text: string) => RegExpExecArray | null} */
     exec(text) {

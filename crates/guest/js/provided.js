@@ -2,7 +2,7 @@
 //
 // They are kept apart from the globals, so that a package that assigns to an undeclared `path` takes nothing from cells.
 
-const { defineHidden, defineLazy } = require("./globals.js");
+const { defineLazy } = require("./globals.js");
 const pad = require("./pad.js");
 
 const { defineProperty, entries, hasOwn, keys, prototype: objectPrototype } = Object;
@@ -22,9 +22,11 @@ function provide(makers) {
 function provideToFilesToo(makers) {
   provide(makers);
   for (const name of keys(makers)) {
+    /** @type {{ value: unknown } | undefined} */
+    let replaced;
     defineProperty(globalThis, name, {
-      get: () => pad.provided[name],
-      set: (value) => (defineHidden(globalThis, { [name]: value }), noteGlobal(name)),
+      get: () => (replaced ? replaced.value : pad.provided[name]),
+      set: (value) => ((replaced = { value }), noteGlobal(name)),
       configurable: true,
     });
   }

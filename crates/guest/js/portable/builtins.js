@@ -15,7 +15,8 @@ const isObject = (value) => (typeof value === "object" && value !== null) || typ
 const isProxy = (value) => attempt(() => native.proxyTarget(value) === undefined) !== true;
 
 /** @param {string} name */
-const root = (name) => (name.startsWith("node:") ? pad.provided.require(name) : (ROOTS[name] ?? pad.holderOf(name)[name]));
+const root = (name) =>
+  name.startsWith("node:") ? pad.provided.require(name) : (ROOTS[name] ?? pad.holderOf(name)[name]);
 
 /** @param {string[]} path */
 function builtInAt([name, ...steps]) {

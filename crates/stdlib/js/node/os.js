@@ -81,7 +81,8 @@ module.exports = {
 };
 
 // As in Node, `${os.tmpdir}` works without the call.
-const FACTS = "arch availableParallelism endianness freemem homedir hostname machine platform release tmpdir totalmem type uptime version";
+const FACTS =
+  "arch availableParallelism endianness freemem homedir hostname machine platform release tmpdir totalmem type uptime version";
 for (const name of FACTS.split(" ")) {
   const fact = Reflect.get(module.exports, name);
   fact[Symbol.toPrimitive] = () => fact();
