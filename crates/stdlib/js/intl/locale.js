@@ -10,7 +10,7 @@ const [canonical, isSupported, likely] = ["canonicalLocale", "supportsLocale", "
 
 const MOST_REMEMBERED = 512;
 /** Keys that no argument can be. */
-const [NOTHING, LIST, BUILT] = [Symbol(), Symbol(), Symbol()];
+const [LIST, BUILT] = [Symbol(), Symbol()];
 
 /** Options that a tag can hold too, after `-u-`. */
 const KEYWORDS = {
@@ -150,13 +150,9 @@ function remembering(build, context) {
   /** @type {Map<unknown, any>} A tree with a level for each piece of the arguments, so that no key has to be made. */
   let root = new Map();
   let size = 0;
-  /** @type {T | undefined} What the latest call without options got. A sort makes that call a million times. */
-  let latest;
-  /** @type {unknown} */
-  let latestLocales = NOTHING;
 
   function forget() {
-    [root, size, latestLocales] = [new Map(), 0, NOTHING];
+    [root, size] = [new Map(), 0];
   }
   // The next cell may have another caller, with another default locale.
   beforeEachCell.push(forget);
@@ -165,15 +161,13 @@ function remembering(build, context) {
   const grow = (node, key) => (size++, node.set(key, new Map()).get(key));
 
   return (locales, options) => {
-    if (locales === latestLocales && options === undefined) return /** @type {T} */ (latest);
     if (size > MOST_REMEMBERED) forget();
     let node = root;
     if (context) {
       const key = context();
       node = node.get(key) ?? grow(node, key);
     }
-    const isOne = locales === undefined || typeof locales === "string";
-    if (isOne) node = node.get(locales) ?? grow(node, locales);
+    if (locales === undefined || typeof locales === "string") node = node.get(locales) ?? grow(node, locales);
     else if (!Array.isArray(locales) || locales.some((tag) => typeof tag !== "string")) return build(locales, options);
     else for (const tag of [LIST, ...locales, LIST]) node = node.get(tag) ?? grow(node, tag);
     // Only a plain object shows all of its options to `for…in`, and only a primitive cannot change.
@@ -184,12 +178,7 @@ function remembering(build, context) {
       node = node.get(name) ?? grow(node, name);
       node = node.get(value) ?? grow(node, value);
     }
-    const built = node.get(BUILT) ?? node.set(BUILT, build(locales, options)).get(BUILT);
-    if (isOne && options === undefined && !context) {
-      latest = built;
-      latestLocales = locales;
-    }
-    return built;
+    return node.get(BUILT) ?? node.set(BUILT, build(locales, options)).get(BUILT);
   };
 }
 

@@ -1,12 +1,17 @@
 // `Intl.Collator`, `Intl.Segmenter`, and the locale-aware methods of strings.
 
+const { beforeEachCell } = require("cellkeep:cells");
 const { op } = require("cellkeep:ops");
 const { remembering, resolveLocale } = require("./locale.js");
 const { Options, unsupported } = require("./options.js");
 
-const [compare, changeCase, segment] = ["compare", "changeCase", "segment"].map((name) => op(`intl.${name}`));
+const [compare, compareAnew, changeCase, segment] = ["compare", "compareAnew", "changeCase", "segment"].map((name) =>
+  op(`intl.${name}`),
+);
 
-/** @type {(locales: unknown, given: unknown) => { resolved: object, spec: string }} */
+let lastCollatorId = 0;
+
+/** @type {(locales: unknown, given: unknown) => { resolved: object, id: number, spec: string }} */
 function resolveCollator(locales, given) {
   const options = new Options("Collator", given);
   const usage = options.choice("usage", ["sort", "search"]);
@@ -22,6 +27,7 @@ function resolveCollator(locales, given) {
   const { co: collation = "default", kn, kf: caseFirst = /^(da|mt)\b/.test(base) ? "upper" : "false" } = settings;
   return {
     resolved: { locale, usage, sensitivity, ignorePunctuation, collation, numeric: kn === "true", caseFirst },
+    id: ++lastCollatorId,
     spec: JSON.stringify([fullTag, sensitivity, ignorePunctuation]),
   };
 }
@@ -38,9 +44,13 @@ class Collator {
    * @param {unknown} [options]
    */
   constructor(locales, options) {
-    const { resolved, spec } = collatorFor(locales, options);
+    const { resolved, id, spec } = collatorFor(locales, options);
     this.#resolved = resolved;
-    this.#compare = (a, b) => compare(spec, typeof a === "string" ? a : `${a}`, typeof b === "string" ? b : `${b}`);
+    this.#compare = (a, b) => {
+      if (typeof a !== "string") a = `${a}`;
+      if (typeof b !== "string") b = `${b}`;
+      return compare(id, a, b) ?? compareAnew(id, a, b, spec);
+    };
   }
 
   get compare() {
@@ -120,13 +130,24 @@ function receiver(text) {
   return `${text}`;
 }
 
+/** The latest collator without options, for which a sort asks a million times. There is none while the id is 0. */
+let latestId = 0;
+/** @type {unknown} */
+let latestLocales;
+beforeEachCell.push(() => void (latestId = 0));
+
 /** @type {(a: unknown, b: unknown, locales: unknown, options: unknown) => number} */
-const localeCompare = (a, b, locales, options) =>
-  compare(
-    collatorFor(locales, options).spec,
-    typeof a === "string" ? a : receiver(a),
-    typeof b === "string" ? b : `${b}`,
-  );
+function localeCompare(a, b, locales, options) {
+  if (typeof a !== "string") a = receiver(a);
+  if (typeof b !== "string") b = `${b}`;
+  if (options === undefined && locales === latestLocales) {
+    const order = compare(latestId, a, b);
+    if (order !== null) return order;
+  }
+  const { id, spec } = collatorFor(locales, options);
+  if (options === undefined && typeof locales !== "object") [latestId, latestLocales] = [id, locales];
+  return compare(id, a, b) ?? compareAnew(id, a, b, spec);
+}
 
 const localeFor = remembering((locales) => resolveLocale(locales).base);
 

@@ -1,6 +1,6 @@
 //! The formatters that were used last.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 
 use cellkeep_guest::{OpError, OpResult};
 use serde::de::DeserializeOwned;
@@ -14,25 +14,35 @@ pub(super) trait Build: Sized {
     fn build(options: Self::Options) -> OpResult<Self>;
 }
 
-/// Values by their spec, the latest last.
-pub(super) struct Cache<T>(RefCell<Vec<(String, T)>>);
+/// Values by their spec, or by a shorter key for it. The latest is last.
+pub(super) struct Cache<T, Key = String>(RefCell<Vec<(Key, T)>>);
 
-impl<T: Build> Cache<T> {
+impl<T: Build, Key: PartialEq> Cache<T, Key> {
     pub(super) fn new() -> Self {
         Self(RefCell::default())
     }
 
-    pub(super) fn with<R>(&self, spec: String, work: impl FnOnce(&T) -> OpResult<R>) -> OpResult<R> {
+    pub(super) fn get(&self, key: &Key) -> Option<Ref<'_, T>> {
+        Ref::filter_map(self.0.borrow(), |entries| {
+            entries.iter().rfind(|(known, _)| known == key).map(|(_, value)| value)
+        })
+        .ok()
+    }
+
+    pub(super) fn add(&self, key: Key, spec: &str) -> OpResult<Ref<'_, T>> {
+        let value = T::build(serde_json::from_str(spec).map_err(OpError::new)?)?;
         let mut entries = self.0.borrow_mut();
-        if let Some((_, value)) = entries.iter().rfind(|(known, _)| *known == spec) {
-            return work(value);
-        }
-        let value = T::build(serde_json::from_str(&spec).map_err(OpError::new)?)?;
-        let outcome = work(&value);
         if entries.len() == CAPACITY {
             entries.remove(0);
         }
-        entries.push((spec, value));
-        outcome
+        entries.push((key, value));
+        drop(entries);
+        Ok(Ref::map(self.0.borrow(), |entries| &entries[entries.len() - 1].1))
+    }
+}
+
+impl<T: Build> Cache<T> {
+    pub(super) fn with<R>(&self, spec: String, work: impl FnOnce(&T) -> OpResult<R>) -> OpResult<R> {
+        work(&*self.get(&spec).map_or_else(|| self.add(spec.clone(), &spec), Ok)?)
     }
 }

@@ -1,6 +1,9 @@
 //! Numbers. ICU4X gives the digits and each pattern, and they are put together here, since its own
 //! formatters for currencies, percentages and units neither combine with a notation nor give parts.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use cellkeep_guest::{Access, OpError, OpResult, OpTable};
 use fixed_decimal::{Decimal, Sign};
 use icu::decimal::options::GroupingStrategy;
@@ -85,6 +88,8 @@ struct NumberFormatter {
     compact: Option<CompactDecimalFormatter>,
     plurals: PluralRules,
     unit: Option<Unit>,
+    /// For each sign, where the template does not depend on the amount.
+    templates: [OnceCell<(String, String)>; 3],
 }
 
 impl Build for NumberFormatter {
@@ -111,6 +116,7 @@ impl Build for NumberFormatter {
             compact: compact.transpose().map_err(range_error)?,
             plurals: PluralRules::try_new_cardinal((&locale).into()).map_err(range_error)?,
             unit,
+            templates: Default::default(),
             locale,
             options,
         })
@@ -135,7 +141,8 @@ impl NumberFormatter {
             (SignDisplay::Always | SignDisplay::ExceptZero, false) => Sign::Positive,
             (SignDisplay::Auto | SignDisplay::Negative, false) => Sign::None,
         };
-        let (template, currency) = self.template(amount.operands, sign)?;
+        let filled = self.cached_template(amount.operands, sign)?;
+        let (template, currency) = &*filled;
 
         let word = match self.options.style {
             Style::Percent => "percentSign",
@@ -147,8 +154,8 @@ impl NumberFormatter {
             parts.push_word(word, piece.trim_end_matches([NUMBER, SIGN, CURRENCY]));
             match piece.chars().last() {
                 Some(NUMBER) => parts.append(&amount.parts),
-                Some(SIGN) => self.write_sign(sign, &mut parts),
-                Some(CURRENCY) => parts.push("currency", &currency),
+                Some(SIGN) if sign != Sign::None => self.write_sign(sign, &mut parts),
+                Some(CURRENCY) => parts.push("currency", currency),
                 _ => {}
             }
         }
@@ -180,7 +187,7 @@ impl NumberFormatter {
                 if kind == LITERAL { parts.push_word("compact", text) } else { parts.push(kind, text) }
             }
         } else {
-            parts = Parts::of(&self.decimal.format(&significand));
+            parts.write(&self.decimal.format(&significand));
         }
         if matches!(self.options.notation, Notation::Scientific | Notation::Engineering) {
             parts.push("exponentSeparator", "E");
@@ -210,6 +217,20 @@ impl NumberFormatter {
         // Rounding can carry into the next power: 999,950 is 1M, and not 1000K.
         let carried = exponent_for(rounded.absolute.nonzero_magnitude_start() + exponent);
         if carried == exponent || rounded.absolute.is_zero() { (rounded, exponent) } else { round_at(carried) }
+    }
+
+    fn cached_template(&self, amount: PluralOperands, sign: Sign) -> OpResult<Cow<'_, (String, String)>> {
+        let slot = &self.templates[sign as usize];
+        if let Some(template) = slot.get() {
+            return Ok(Cow::Borrowed(template));
+        }
+        let template = self.template(amount, sign)?;
+        let has_plurals = match &self.options.style {
+            Style::Decimal | Style::Percent => false,
+            Style::Currency { currency_display, .. } => currency_display == "name",
+            Style::Unit { .. } => true,
+        };
+        Ok(if has_plurals { Cow::Owned(template) } else { Cow::Borrowed(slot.get_or_init(|| template)) })
     }
 
     /// Where the number, the sign and the currency stand, and what the currency is called.

@@ -1,6 +1,6 @@
 //! Formatted text, cut into the typed parts of `formatToParts`.
 
-use std::fmt;
+use std::{fmt, mem};
 
 use cellkeep_guest::{OpValue, record};
 use icu::datetime::parts;
@@ -8,25 +8,39 @@ use writeable::{Part, PartsWrite, Writeable};
 
 pub(super) const LITERAL: &str = "literal";
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Parts {
-    parts: Vec<(&'static str, String)>,
+    text: String,
+    /// Each part's type, and where it ends in the text.
+    ends: Vec<(&'static str, usize)>,
     /// The parts that ICU4X is writing, outermost first.
     open: Vec<Part>,
+}
+
+impl Default for Parts {
+    /// With room for a date or a price, since growing step by step would take much of the time.
+    fn default() -> Self {
+        Self { text: String::with_capacity(48), ends: Vec::with_capacity(16), open: Vec::new() }
+    }
 }
 
 impl Parts {
     pub(super) fn of(text: &impl Writeable) -> Self {
         let mut parts = Self::default();
-        text.write_to_parts(&mut parts).expect("writing to memory cannot fail");
+        parts.write(text);
         parts
     }
 
+    pub(super) fn write(&mut self, text: &impl Writeable) {
+        text.write_to_parts(self).expect("writing to memory cannot fail");
+    }
+
     pub(super) fn push(&mut self, kind: &'static str, text: &str) {
-        match self.parts.last_mut() {
-            Some((last, held)) if *last == kind && kind != "element" => held.push_str(text),
+        self.text.push_str(text);
+        match self.ends.last_mut() {
+            Some((last, end)) if *last == kind && kind != "element" => *end = self.text.len(),
             _ if text.is_empty() && kind != "element" => {}
-            _ => self.parts.push((kind, text.to_owned())),
+            _ => self.ends.push((kind, self.text.len())),
         }
     }
 
@@ -45,15 +59,15 @@ impl Parts {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        self.parts.iter().map(|(kind, text)| (*kind, text.as_str()))
+        self.ends.iter().scan(0, |start, &(kind, end)| Some((kind, &self.text[mem::replace(start, end)..end])))
     }
 
     /// What `formatToParts` gives, or else what `format` does.
     pub(super) fn into_value(self, in_parts: bool) -> OpValue {
         if in_parts {
-            self.parts.into_iter().map(|(kind, text)| record! { "type": kind, "value": text }).collect()
+            self.iter().map(|(kind, text)| record! { "type": kind, "value": text }).collect()
         } else {
-            self.iter().map(|(_, text)| text).collect::<String>().into()
+            self.text.into()
         }
     }
 }

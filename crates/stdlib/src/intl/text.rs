@@ -1,5 +1,7 @@
 //! Comparing text, changing its case, and cutting it into segments.
 
+use std::rc::Rc;
+
 use cellkeep_guest::{Access, OpResult, OpTable};
 use icu::casemap::CaseMapper;
 use icu::collator::CollatorBorrowed;
@@ -20,7 +22,7 @@ pub(super) enum Sensitivity {
 }
 
 impl Build for CollatorBorrowed<'static> {
-    /// A tuple keeps the spec short, which counts in a sort. The other options are keywords of the locale.
+    /// The other options are keywords of the locale.
     type Options = (String, Sensitivity, bool);
 
     fn build((locale, sensitivity, ignores_punctuation): Self::Options) -> OpResult<Self> {
@@ -65,9 +67,14 @@ fn boundaries(text: &str, granularity: Granularity) -> Vec<u8> {
 }
 
 pub(super) fn register(table: &mut OpTable) {
-    let cache = Cache::<CollatorBorrowed<'static>>::new();
-    table.call("intl.compare", Access::Pure, move |_, (spec, a, b): (String, String, String)| {
-        cache.with(spec, |collator| Ok(collator.compare(&a, &b) as i32))
+    // A sort compares a million times, so it passes a number, and the spec only when that gets no answer.
+    let cache = Rc::new(Cache::<CollatorBorrowed<'static>, u64>::new());
+    let known = cache.clone();
+    table.call("intl.compare", Access::Pure, move |_, (id, a, b): (u64, String, String)| {
+        Ok(known.get(&id).map(|collator| collator.compare(&a, &b) as i32))
+    });
+    table.call("intl.compareAnew", Access::Pure, move |_, (id, a, b, spec): (u64, String, String, String)| {
+        Ok(cache.add(id, &spec)?.compare(&a, &b) as i32)
     });
     table.call("intl.changeCase", Access::Pure, |_, (locale, text, to_upper): (String, String, bool)| {
         let (mapper, language) = (CaseMapper::new(), parse_locale(&locale)?.id);

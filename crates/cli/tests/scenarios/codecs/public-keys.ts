@@ -131,5 +131,8 @@ for (const [name, algorithm] of [["p384", { name: "ECDH", namedCurve: "P-384" }]
   const secrets = [await subtle.deriveBits({ ...algorithm, public: raw }, secret, null as any), await subtle.deriveBits({ ...algorithm, public: open }, fresh.privateKey, null as any)];
   console.log(sum(Buffer.from(await subtle.exportKey("raw", unwrapped))), Buffer.from(secrets[0]).equals(Buffer.from(secrets[1])), await failure(subtle.exportKey("pkcs8", fresh.privateKey)));
 }
+for (const limit of [{ alg: "PS256", use: "sig", key_ops: ["sign"] }, { alg: "RS256" }, { use: "enc" }, { key_ops: ["verify"] }, { ext: false }]) {
+  console.log(await failure(subtle.importKey("jwk", { ...rsa.export({ format: "jwk" }), ...limit }, { name: "RSA-PSS", hash: "SHA-256" }, true, ["sign"])));
+}
 const pair = await subtle.generateKey({ name: "RSA-PSS", modulusLength: 2048, publicExponent: new Uint8Array([1, 0, 1]), hash: "SHA-256" }, false, ["sign", "verify"]);
 console.log(pair.publicKey.usages, pair.privateKey.usages, pair.publicKey.extractable, pair.privateKey.extractable);

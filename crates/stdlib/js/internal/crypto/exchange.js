@@ -36,7 +36,7 @@ function diffieHellman(options) {
 }
 
 class ECDH {
-  /** @type {Required<import("./keys.js").Pair> | undefined} */
+  /** @type {{ public: Uint8Array, private: Uint8Array } | undefined} */
   #pair;
   #curve;
 

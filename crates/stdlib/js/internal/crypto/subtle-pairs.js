@@ -11,13 +11,6 @@ const { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, u
 
 /** @typedef {import("./keys.js").Pair} Pair */
 
-/** How the `alg` of a JWK starts. */
-const JWK_PREFIXES = new Map([
-  ["RSASSA-PKCS1-v1_5", "RS"],
-  ["RSA-PSS", "PS"],
-  ["RSA-OAEP", "RSA-OAEP-"],
-]);
-
 /**
  * The curve that an algorithm asks for, if it is not RSA.
  * @type {(algorithm: any) => string | undefined}
@@ -75,12 +68,8 @@ function importKey(format, data, algorithm, extractable, usages) {
 
 /** @type {(format: string, key: any) => object} */
 function exportKey(format, key) {
-  const [pair, { name, hash }] = [/** @type {Pair} */ (materialOf(key)), key.algorithm];
-  if (format === "jwk") {
-    const bits = hash?.name.slice("SHA-".length);
-    const alg = hash ? `${JWK_PREFIXES.get(name)}${bits}`.replace(/-1$/, "") : name === "Ed25519" && name;
-    return { key_ops: [...key.usages], ext: true, ...(alg && { alg }), ...toJwk(pair) };
-  }
+  const [pair, { name }] = [/** @type {Pair} */ (materialOf(key)), key.algorithm];
+  if (format === "jwk") return toJwk(pair);
   if (!(pair.private ? ["pkcs8"] : ["spki", pair.curve && "raw"]).includes(format))
     throw failure("NotSupportedError", `Unable to export an ${name} ${key.type} key in the format ${format}`);
   return new Uint8Array(format === "raw" ? pair.public : exportPair(pair, { format: "der", type: format })).buffer;

@@ -12,6 +12,9 @@ const KEYED = ["HMAC", ...CIPHERS, ...DERIVERS];
 const PAIRED = Object.keys(PAIR_USAGES);
 const SIGNERS = ["HMAC", ...PAIRED.filter((name) => PAIR_USAGES[name].private.includes("sign"))];
 
+/** @type {Record<string, string>} What comes before the size of the hash, in the `alg` of a JWK. */
+const JWK_PREFIXES = { HMAC: "HS", "RSASSA-PKCS1-v1_5": "RS", "RSA-PSS": "PS", "RSA-OAEP": "RSA-OAEP-" };
+
 const pairs = () => require("./subtle-pairs.js");
 
 /** @param {unknown} algorithm */
@@ -81,6 +84,48 @@ function derive(algorithm, key, bits, usage) {
   );
 }
 
+/**
+ * What a JWK calls an algorithm, where it has one name for it.
+ * @type {(algorithm: any) => string | undefined}
+ */
+function jwkAlgorithm({ name, hash, length }) {
+  if (CIPHERS.includes(name)) return name.replace("AES-", `A${length}`);
+  if (!hash) return name === "Ed25519" ? name : undefined;
+  return hash.name.replace("SHA-", JWK_PREFIXES[name]).replace(/-1$/, "");
+}
+
+/**
+ * A JWK may limit what its key is used for.
+ * @type {(jwk: any, key: any) => void}
+ */
+function checkJwk({ alg, ext, key_ops, use }, { algorithm, extractable, usages }) {
+  const expected = jwkAlgorithm(algorithm);
+  const conflicts = {
+    alg: alg && expected && expected !== (alg === "EdDSA" ? "Ed25519" : alg),
+    ext: ext === false && extractable,
+    key_ops: key_ops && usages.some((/** @type {string} */ usage) => !key_ops.includes(usage)),
+    use: use && usages.length > 0 && use !== (SIGNERS.includes(algorithm.name) ? "sig" : "enc"),
+  };
+  const [member] = Object.entries(conflicts).find(([, conflicts]) => conflicts) ?? [];
+  if (member) throw failure("DataError", `Invalid JWK: its "${member}" does not allow that use`);
+}
+
+/** @type {(format: string, data: any) => Uint8Array} */
+function readSecret(format, data) {
+  if (format === "raw") return binary(data, "keyData");
+  if (format !== "jwk") throw unknownFormat(format);
+  if (data?.kty === "oct" && typeof data.k === "string") return toBytes(data.k, "k", "base64url");
+  throw failure("DataError", "Invalid JWK: it is not a secret key");
+}
+
+/** @type {(format: string, key: unknown) => object} */
+function exportSecret(format, key) {
+  const bytes = secretBytes(key, "key").slice();
+  if (format === "raw") return bytes.buffer;
+  if (format === "jwk") return { kty: "oct", k: toOutput(bytes, "base64url") };
+  throw unknownFormat(format);
+}
+
 /** @param {string} format */
 const unknownFormat = (format) =>
   failure("NotSupportedError", `A secret key has the formats raw and jwk, and not ${format}`);
@@ -135,25 +180,19 @@ class SubtleCrypto {
   /** @type {(format: string, data: any, algorithm: unknown, extractable: boolean, usages: string[]) => Promise<object>} */
   async importKey(format, data, algorithm, extractable, usages) {
     const type = normalize(algorithm, [...KEYED, ...PAIRED]);
-    if (format === "jwk" && data?.ext === false && extractable)
-      throw failure("DataError", "Invalid JWK: it is not extractable");
-    if (PAIRED.includes(type.name)) return pairs().importKey(format, data, type, extractable, usages);
-    if (format === "raw") return makeKey(binary(data, "keyData"), type, extractable, usages);
-    if (format !== "jwk") throw unknownFormat(format);
-    if (data?.kty !== "oct" || typeof data.k !== "string")
-      throw failure("DataError", "Invalid JWK: it is not a secret key");
-    return makeKey(toBytes(data.k, "k", "base64url"), type, extractable, usages);
+    const key = PAIRED.includes(type.name)
+      ? pairs().importKey(format, data, type, extractable, usages)
+      : makeKey(readSecret(format, data), type, extractable, usages);
+    if (format === "jwk") checkJwk(data, key);
+    return key;
   }
 
   /** @type {(format: string, key: any) => Promise<object>} */
   async exportKey(format, key) {
     if (!key?.extractable) throw failure("InvalidAccessError", "key is not extractable");
-    if (key.type !== "secret") return pairs().exportKey(format, key);
-    const [bytes, { name, hash, length }] = [secretBytes(key, "key").slice(), key.algorithm];
-    if (format === "raw") return bytes.buffer;
-    if (format !== "jwk") throw unknownFormat(format);
-    const alg = hash ? hash.name.replace("SHA-", "HS") : name.replace("AES-", `A${length}`);
-    return { key_ops: [...key.usages], ext: true, alg, kty: "oct", k: toOutput(bytes, "base64url") };
+    const exported = key.type === "secret" ? exportSecret(format, key) : pairs().exportKey(format, key);
+    const alg = jwkAlgorithm(key.algorithm);
+    return format === "jwk" ? { key_ops: [...key.usages], ext: true, ...(alg && { alg }), ...exported } : exported;
   }
 
   /** @type {(format: string, key: unknown, wrappingKey: unknown, algorithm: unknown) => Promise<ArrayBuffer>} */
