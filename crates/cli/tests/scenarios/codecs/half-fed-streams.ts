@@ -43,7 +43,8 @@ await feed(2);
 for (const { unpack, options, packed, packer, unpacker } of runs) {
   const streamed = await packer.end(data.subarray(-2));
   const unpacked = await unpacker.end(packed.subarray(-2));
-  console.log(unpack, sync(unpack)(streamed, { ...options, params: undefined }).equals(data), unpacked.equals(data), unpacker.stream.bytesWritten === packed.length);
+  const { buffer, engine } = sync(unpack)(streamed, { ...options, params: undefined, info: true });
+  console.log(unpack, buffer.equals(data), engine.bytesWritten === streamed.length, unpacked.equals(data), unpacker.stream.bytesWritten === packed.length);
 }
 await webWriter.write(data.subarray(600_000));
 await webWriter.close();

@@ -19,7 +19,7 @@ fn continuing_coder(settings: Settings, history: ByteBuf, batch_bytes: usize) ->
         return coder(Settings { format: Format::Raw, dictionary, ..settings });
     }
     let mut encoder = brotli_encoder(&settings.parameters)?;
-    // It writes neither a header nor an end, and assumes nothing about the state of the decoder.
+    // It writes no header, and assumes nothing about the state of the decoder.
     (encoder.params.bare_stream, encoder.params.catable) = (true, true);
     let history = &history[history.len().saturating_sub(batch_bytes.max(BROTLI_HISTORY_BYTES))..];
     encoder.set_custom_dictionary(history.len(), history);
@@ -43,11 +43,13 @@ type Arguments = (Settings, Option<ByteBuf>, ByteBuf, ByteBuf, bool);
 
 pub(super) fn register(table: &mut OpTable) {
     table.call("zlib.compressBatch", Access::Pure, |_, (settings, state, history, batch, is_last): Arguments| {
+        // A Brotli encoder that goes on with a stream ends it only at some qualities, so it is never asked to.
+        let finishes = is_last && (state.is_none() || settings.format != Format::Brotli);
         let (mut trailer, mut coder) = match &state {
             None => (Trailer::new(settings.format), coder(settings)?),
             Some(state) => (restore(state)?, continuing_coder(settings, history, batch.len())?),
         };
-        let mut output = compress_all(&mut *coder, &batch, if is_last { Flush::Finish } else { Flush::Sync })?;
+        let mut output = compress_all(&mut *coder, &batch, if finishes { Flush::Finish } else { Flush::Sync })?;
         trailer.count(&batch);
         // The first batch's coder writes its own.
         if is_last && state.is_some() {
