@@ -103,6 +103,11 @@ fn hides(name: &str) -> bool {
     REDACTOR.with_borrow(Option::is_some) && cellkeep_snapshot::is_secret_name(name)
 }
 
+/// The private members of a JSON Web Key (RFC 7518), whose names say nothing elsewhere.
+fn hides_in_jwk(name: &str) -> bool {
+    REDACTOR.with_borrow(Option::is_some) && ["d", "p", "q", "dp", "dq", "qi", "oth", "k"].contains(&name)
+}
+
 fn secrets_in(text: &[u8]) -> Vec<Range<usize>> {
     REDACTOR.with_borrow(|redactor| redactor.as_ref().map(|redactor| redactor.find(text))).unwrap_or_default()
 }

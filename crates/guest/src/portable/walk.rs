@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::body::{Id, MASK, Node, Part, Shape, Slot, Text, json, owner};
 use super::graph::Graph;
 use super::guide::{Anatomy, Kind};
-use super::{digits, hides, secrets_in};
+use super::{digits, hides, hides_in_jwk, secrets_in};
 use crate::quickjs::{Content, Key, Realm, Thrown, Type, Value};
 
 /// The least that a value takes in JSON, with its comma.
@@ -215,9 +215,11 @@ impl<'g> Walk<'g> {
             return Ok(layout.clone());
         }
         let (mut keys, mut is_secret, mut label, mut labelled) = (Vec::new(), Vec::new(), None, None);
+        let is_jwk =
+            properties.iter().any(|property| self.realm.key_name(&property.key).is_ok_and(|name| name == "kty"));
         for (index, property) in properties.iter().enumerate() {
             let (key, name) = (self.realm.key_value(&property.key)?, self.realm.key_name(&property.key)?);
-            is_secret.push(hides(&name));
+            is_secret.push(hides(&name) || (is_jwk && hides_in_jwk(&name)));
             // A password that is "password" must not cost the property its name.
             let is_word =
                 key.to_type() == Type::String && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');

@@ -13,6 +13,8 @@ const SHAPES: &[&str] = &[
     r"https?://([\w-]{20,})@",
     r#"(?i:[?&](?:api[_-]?key|(?:access_|auth_|private_|refresh_)?token|password|(?:client_)?secret|sig|x-amz-signature))=([^\x00-\x20&#"']+)"#,
     r#"(?i:;(?:password|pwd|accountkey|sharedaccesskey)|--password)=(\w[^\x00-\x20;"'`\\]*)"#,
+    // A private member of a JSON Web Key, of 256 bits or more.
+    r#""(?:[dkpq]|d[pq]|qi)": *"([\w-]{43,})""#,
     r"hooks\.slack\.com/services/([\w/]{20,})",
 ];
 
