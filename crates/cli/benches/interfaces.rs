@@ -1,12 +1,48 @@
-//! The same cells through each interface, and how cost grows with size. It prints two tables.
+//! The same cells and commands through each interface. It prints two tables.
 
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
-use cellkeep_testkit::{Running, Sandbox, median, sandbox};
+use cellkeep_engine::{CellNumber, Limits};
+use cellkeep_lifecycle::{JobClient, JobRequest, OutputQuery, SnapshotSettings};
+use cellkeep_spool::OutputCursor;
+use cellkeep_testkit::{Pad, Running, Sandbox, median, rows, sandbox};
 use serde_json::{Value, json};
 
-fn ask(server: &mut Running, method: &str, params: Value) -> Value {
+const INTERFACES: [Interface; 4] = [Interface::Api, Interface::Rpc, Interface::Mcp, Interface::Command];
+
+#[derive(Debug, Clone, Copy)]
+enum Interface {
+    Api,
+    Rpc,
+    Mcp,
+    Command,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Feature<'a> {
+    Cell(&'a str),
+    Vars,
+    History,
+    Output,
+    Rewind,
+    Fork,
+    Export,
+    Import,
+    Job,
+}
+
+/// A pad behind each interface, named after it.
+struct Bench {
+    sandbox: Sandbox,
+    pad: Pad,
+    rpc: Running,
+    mcp: Running,
+    names_used: u64,
+}
+
+fn ask(server: &mut Running, method: &str, params: Value) {
     let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
     server.stdin.as_mut().unwrap().write_all(format!("{request}\n").as_bytes()).unwrap();
     let mut replies = std::iter::repeat_with(|| serde_json::from_str::<Value>(&server.line()).unwrap());
@@ -15,45 +51,115 @@ fn ask(server: &mut Running, method: &str, params: Value) -> Value {
         reply["error"].is_null() && reply["result"]["isError"] != true && reply["result"]["error"].is_null(),
         "{reply}"
     );
-    reply
 }
 
-fn start_mcp(sandbox: &Sandbox) -> Running {
-    let mut server = sandbox.start(&["mcp", "-p", "mcp"]);
-    let client = json!({ "name": "benchmark", "version": "1" });
-    ask(
-        &mut server,
-        "initialize",
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
-    );
-    writeln!(server.stdin.as_mut().unwrap(), r#"{{"jsonrpc":"2.0","method":"notifications/initialized"}}"#).unwrap();
-    server
-}
+impl Bench {
+    fn new() -> Self {
+        let sandbox = sandbox!();
+        // What is sent through the Rust API runs in this process's directory.
+        std::env::set_current_dir(sandbox.path("")).unwrap();
+        let mut mcp = sandbox.start(&["mcp", "-p", "mcp"]);
+        let client = json!({ "name": "benchmark", "version": "1" });
+        ask(
+            &mut mcp,
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+        );
+        writeln!(mcp.stdin.as_mut().unwrap(), r#"{{"jsonrpc":"2.0","method":"notifications/initialized"}}"#).unwrap();
+        Self { pad: sandbox.pad("api"), rpc: sandbox.start(&["rpc", "-p", "rpc"]), mcp, sandbox, names_used: 0 }
+    }
 
-fn interfaces(sandbox: &Sandbox) {
-    let (mut pad, mut rpc, mut mcp) = (sandbox.pad("api"), sandbox.start(&["rpc", "-p", "rpc"]), start_mcp(sandbox));
-    let mut interfaces: [&mut dyn FnMut(&str); 4] = [
-        &mut |code| drop(pad.ok(code)),
-        &mut |code| drop(ask(&mut rpc, "exec", json!({ "code": code }))),
-        &mut |code| drop(ask(&mut mcp, "tools/call", json!({ "name": "scratchpad", "arguments": { "code": code } }))),
-        &mut |code| assert!(sandbox.run(&["exec", "--json", code]).status.success()),
-    ];
-    println!("median and 99th percentile, in ms\n{:22}{:>16}{:>16}{:>16}{:>16}", "", "Rust API", "rpc", "mcp", "exec");
-    for (name, runs, code) in [
-        ("count", 1000, "var n = (n ?? 0) + 1"),
-        ("print a line", 1000, "console.log('n is', n)"),
-        (
-            "allocate 2,000 cycles",
-            500,
-            "var ring = Array.from({ length: 2000 }, (_, i) => { const o = { i }; return o.o = o }); 0",
-        ),
-        ("write a file", 300, "fs.writeFileSync('note', String(n))"),
-        ("run a program", 100, "await sh`true`"),
-        ("print 4 MB", 20, "for (let i = 0; i < 50000; i++) console.log('x'.repeat(79))"),
-    ] {
-        print!("{name:22}");
-        for run in &mut interfaces {
-            let mut times: Vec<Duration> = (0..runs).map(|_| median(1, |_| run(code))).collect();
+    /// Uses the feature once, and says whether that interface has it.
+    fn use_once(&mut self, interface: Interface, feature: Feature<'_>) -> bool {
+        self.names_used += 1;
+        let name = format!("new-{}", self.names_used);
+        match interface {
+            Interface::Api => self.through_api(feature, &name),
+            Interface::Rpc => self.through_rpc(feature, &name),
+            Interface::Mcp => return self.through_mcp(feature, &name),
+            Interface::Command => self.through_commands(feature, &name),
+        }
+        true
+    }
+
+    fn through_api(&mut self, feature: Feature<'_>, name: &str) {
+        let (client, file, settings) = (&mut self.pad.client, Path::new("pad.json"), SnapshotSettings::default());
+        let output = OutputQuery { cell: CellNumber(1), after: OutputCursor(0), limit: 100, follow: false };
+        match feature {
+            Feature::Cell(code) => drop(self.pad.ok(code)),
+            Feature::Vars => drop(client.variables().unwrap()),
+            Feature::History => drop(client.history().unwrap()),
+            Feature::Output => _ = client.output(output, &mut |_| Ok(())).unwrap(),
+            Feature::Rewind => drop(client.rewind(CellNumber(1)).unwrap()),
+            Feature::Fork => drop(client.fork(name.parse().unwrap(), None).unwrap()),
+            Feature::Export => drop(client.export(file, false, settings).unwrap()),
+            Feature::Import => drop(client.import(file, Limits::default(), settings).unwrap()),
+            Feature::Job => {
+                let job = JobClient::new(self.sandbox.store(), name.parse().unwrap());
+                job.start(JobRequest::new(["echo"]).unwrap()).and_then(|_| job.wait()).unwrap();
+            }
+        }
+    }
+
+    fn through_rpc(&mut self, feature: Feature<'_>, name: &str) {
+        let (method, params) = match feature {
+            Feature::Cell(code) => ("exec", json!({ "code": code })),
+            Feature::Vars => ("vars", json!({})),
+            Feature::History => ("history", json!({})),
+            Feature::Output => ("output", json!({ "cell": 1, "limit": 100 })),
+            Feature::Rewind => ("rewind", json!({ "cell": 1 })),
+            Feature::Fork => ("fork", json!({ "new": name })),
+            Feature::Export => ("export", json!({ "file": "pad.json" })),
+            Feature::Import => ("import", json!({ "file": "pad.json" })),
+            Feature::Job => {
+                ask(&mut self.rpc, "job.start", json!({ "id": name, "command": ["echo"] }));
+                ("job.wait", json!({ "id": name }))
+            }
+        };
+        ask(&mut self.rpc, method, params);
+    }
+
+    fn through_mcp(&mut self, feature: Feature<'_>, name: &str) -> bool {
+        let (tool, arguments) = match feature {
+            Feature::Cell(code) => ("scratchpad", json!({ "code": code })),
+            Feature::Vars => ("scratchpad_vars", json!({})),
+            Feature::History => ("scratchpad_history", json!({})),
+            Feature::Output => ("scratchpad_output", json!({ "cell": 1 })),
+            Feature::Rewind => ("scratchpad_rewind", json!({ "cell": 1 })),
+            Feature::Fork => ("scratchpad_fork", json!({ "new": name })),
+            Feature::Export | Feature::Import | Feature::Job => return false,
+        };
+        ask(&mut self.mcp, "tools/call", json!({ "name": tool, "arguments": arguments }));
+        true
+    }
+
+    fn through_commands(&self, feature: Feature<'_>, name: &str) {
+        let run = |arguments: &[&str]| assert!(self.sandbox.run(arguments).status.success(), "{arguments:?}");
+        match feature {
+            Feature::Cell(code) => run(&["exec", "--json", code]),
+            Feature::Vars => run(&["vars"]),
+            Feature::History => run(&["history"]),
+            Feature::Output => run(&["output", "1", "--limit", "100"]),
+            Feature::Rewind => run(&["rewind", "1"]),
+            Feature::Fork => run(&["fork", name]),
+            Feature::Export => run(&["export", "pad.json"]),
+            Feature::Import => run(&["import", "pad.json"]),
+            Feature::Job => {
+                run(&["job", "start", "--id", name, "--", "echo"]);
+                run(&["job", "wait", name]);
+            }
+        }
+    }
+
+    fn print_row(&mut self, name: &str, runs: usize, feature: Feature<'_>) {
+        print!("{name:24}");
+        for interface in INTERFACES {
+            if !self.use_once(interface, feature) {
+                print!("{:16}", "");
+                continue;
+            }
+            let mut times =
+                Vec::<Duration>::from_iter((0..runs).map(|_| median(1, |_| _ = self.use_once(interface, feature))));
             times.sort();
             let [middle, slow] = [50, 99].map(|percent| times[runs * percent / 100].as_secs_f64() * 1000.0);
             print!("{middle:>9.2}{slow:>7.2}");
@@ -62,41 +168,30 @@ fn interfaces(sandbox: &Sandbox) {
     }
 }
 
-fn growth(sandbox: &Sandbox) {
-    type Cell = fn(usize) -> String;
-    let declarations: Cell =
-        |count| (0..count).map(|index| format!("const v{index}: number[] = [{index}];\n")).collect();
-    let lines: Cell = |count| format!("for (let i = 0; i < {count}; i++) console.log('line', i)");
-    let data: Cell = |count| cellkeep_testkit::rows(count as u64);
-    println!("\n{:34}{:>12}{:>12}", "", "at that size", "at ten times");
-    for (name, size, cell, then) in [
-        ("5,000 variables: declare", 5000, declarations, &[][..]),
-        ("5,000 variables: the next cell", 5000, declarations, &["exec", "v1"]),
-        ("5,000 variables: vars", 5000, declarations, &["vars"]),
-        ("40,000 lines: print", 40_000, lines, &[]),
-        ("40,000 lines: output", 40_000, lines, &["output", "1"]),
-        ("20,000 rows: build", 20_000, data, &[]),
-        ("20,000 rows: export", 20_000, data, &["export", "snapshot.json"]),
-    ] {
-        print!("{name:34}");
-        for size in [size, 10 * size] {
-            let (mut pad, code, mut start) = (sandbox.pad("growth"), cell(size), Instant::now());
-            pad.ok(&code);
-            if !then.is_empty() {
-                start = Instant::now();
-                assert!(sandbox.run(&[then, &["-p", "growth"]].concat()).status.success());
-            }
-            print!("{:>12.1?}", start.elapsed());
-            pad.client.remove().unwrap();
-        }
-        println!();
-    }
-}
-
 fn main() {
-    let sandbox = sandbox!();
-    // Cells sent through the Rust API run in this process's directory, and one of them writes a file.
-    std::env::set_current_dir(sandbox.path("")).unwrap();
-    interfaces(&sandbox);
-    growth(&sandbox);
+    println!(
+        "median and 99th percentile, in ms\n{:24}{:>16}{:>16}{:>16}{:>16}",
+        "", "Rust API", "rpc", "mcp", "command"
+    );
+    let cycles = "var ring = Array.from({ length: 2000 }, (_, i) => { const o = { i }; return o.o = o }); 0";
+    let mut bench = Bench::new();
+    for (name, runs, code) in [
+        ("count", 1000, "var n = (n ?? 0) + 1"),
+        ("print a line", 1000, "console.log('n is', n)"),
+        ("allocate 2,000 cycles", 500, cycles),
+        ("write a file", 300, "fs.writeFileSync('note', String(n))"),
+        ("run a program", 100, "await sh`true`"),
+        ("print 4 MB", 20, "for (let i = 0; i < 50000; i++) console.log('x'.repeat(79))"),
+    ] {
+        bench.print_row(name, runs, Feature::Cell(code));
+    }
+    drop(bench);
+
+    println!("\non a pad of 10,000 rows");
+    let (mut bench, setup) = (Bench::new(), format!("{}; rows.forEach(row => console.log(row.name))", rows(10_000)));
+    INTERFACES.into_iter().for_each(|interface| _ = bench.use_once(interface, Feature::Cell(&setup)));
+    use Feature::{Export, Fork, History, Import, Job, Output, Rewind, Vars};
+    for feature in [Vars, History, Output, Fork, Rewind, Export, Import, Job] {
+        bench.print_row(&format!("{feature:?}").to_lowercase(), 30, feature);
+    }
 }

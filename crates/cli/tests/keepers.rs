@@ -58,6 +58,15 @@ fn status_starts_nothing_and_a_stale_socket_does_not_mislead() {
 }
 
 #[test]
+fn a_guest_that_was_started_for_a_cell_which_need_not_run_is_ended() {
+    let sandbox = sandbox!();
+    let first = sandbox.cell("6 * 7", &["--id", "once"]);
+    sandbox.run(&["stop"]);
+    assert_eq!(sandbox.cell("6 * 7", &["--id", "once"]), first);
+    assert_eq!(sandbox.processes(), [Sandbox::process(&sandbox.json(&["status"]), "keeper_pid")]);
+}
+
+#[test]
 fn an_idle_keeper_exits_and_leaves_only_files() {
     let mut sandbox = sandbox!();
     sandbox.environment.insert("CELLKEEP_IDLE_TIMEOUT".into(), "50ms".into());

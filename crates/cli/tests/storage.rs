@@ -37,6 +37,29 @@ fn a_damaged_page_is_found_before_use_and_the_state_before_it_can_be_had() {
 }
 
 #[test]
+fn scans_read_ahead_in_either_direction_and_damage_that_they_do_not_reach_costs_nothing() {
+    let sandbox = sandbox!();
+    sandbox.ok("const words = new Uint32Array(4 << 20); for (let i = 0; i < words.length; i += 64) words[i] = i + 1");
+    // The mark is noise, so it is stored as it is.
+    sandbox.ok("words.set([0x9e3779b9, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f, 0x165667b1], words.length - 63)");
+    let count = |steps: &str| {
+        sandbox.crash(&[]);
+        sandbox.cell(&format!("let right = 0; for ({steps}) right += words[i] === i + 1; right"), &[])
+    };
+    assert_eq!(count("let i = 0; i < words.length; i += 64")["result"], "65536");
+    assert_eq!(count("let i = words.length - 64; i >= 0; i -= 64")["result"], "65536");
+
+    let mark = [0x85eb_ca6b_u32, 0xc2b2_ae35, 0x27d4_eb2f].map(u32::to_le_bytes).concat();
+    let find = |bytes: &[u8]| bytes.windows(mark.len()).position(|window| window == mark);
+    sandbox.crash(&[]);
+    let files = Sandbox::files(&sandbox.home.join("pads"));
+    flip(files.iter().find(|file| find(&fs::read(file).unwrap()).is_some()).unwrap(), |bytes| find(bytes).unwrap());
+    // This ends 2 MiB short of the damage.
+    assert_eq!(count("let i = 0; i < 7 << 19; i += 64")["result"], "57344");
+    assert_eq!(count("let i = 0; i < words.length; i += 64")["status"], "crashed");
+}
+
+#[test]
 fn a_damaged_commit_record_is_reported_and_never_skipped() {
     let (sandbox, file) = pad_with_two_cells("const second = 2");
     // The last record is a seal of 36 bytes, and the commit comes just before it.

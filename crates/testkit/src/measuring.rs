@@ -43,10 +43,14 @@ impl Pad {
 }
 
 impl Sandbox {
+    /// The store, for clients in this process.
+    pub fn store(&self) -> Home {
+        Home::new(&self.home, Executables::in_folder(self.executable.parent().unwrap())).unwrap()
+    }
+
     /// A client of that pad in this process.
     pub fn pad(&self, name: &str) -> Pad {
-        let home = Home::new(&self.home, Executables::in_folder(self.executable.parent().unwrap())).unwrap();
-        Pad { client: PadClient::new(home, name.parse().unwrap()) }
+        Pad { client: PadClient::new(self.store(), name.parse().unwrap()) }
     }
 
     /// The memory of a process that is not backed by a file.
