@@ -7,6 +7,7 @@ const { loseHandles } = require("./ops.js");
 const pad = require("./pad.js");
 const { despiteChanges } = require("./repair.js");
 const sources = require("./sources.js");
+const { noticeDeletedHook } = require("./stacks.js");
 const { SturdyWeakRef, bare, each } = require("./sturdy.js");
 
 /**
@@ -24,7 +25,7 @@ let running;
 let awaiting = 0;
 
 /** @type {(() => void)[]} Called before each cell, once its caller is known. */
-const beforeEachCell = [];
+const beforeEachCell = [noticeDeletedHook];
 
 /** @param {string} specifier */
 async function noModules(specifier) {
@@ -77,6 +78,18 @@ function start(cell, source, hasWoken) {
   /** @type {Running} */
   const state = (running = bare({ cell }));
   awaiting = 0;
+  each(beforeEachCell, prepare);
+  if (!hasWoken) return run(state, source);
+  loseHandles();
+  native.queueTick(() => run(state, source));
+}
+
+/**
+ * @param {Running} state
+ * @param {string} source
+ */
+function run(state, source) {
+  const { cell } = state;
   /** @param {unknown} thrown */
   const fail = (thrown) => void (state.ending = bare({ thrown }));
   /** @param {[unknown] | undefined} boxed */
@@ -92,8 +105,6 @@ function start(cell, source, hasWoken) {
     }
   };
   try {
-    each(beforeEachCell, prepare);
-    if (hasWoken) loseHandles();
     sources.remember(cell, source);
     keepLastMatchFor(source);
     const file = sources.fileOf(cell);

@@ -147,15 +147,12 @@ function describe(thrown) {
 /** @param {unknown} value */
 const show = (value) => despiteChanges(() => `${inspect(value)}`);
 
-/** @param {unknown} error */
-function reportException(error) {
-  native.print(2, `Uncaught ${show(error)}`, true);
-}
-
-/** @param {any} reason */
-function reportRejection(reason) {
+/** @type {(label: string) => (error: any) => void} */
+const reporter = (label) => (error) => {
   // The notice after a wake has already named it.
-  if (reason?.code !== LOST) native.print(2, `Uncaught (in promise) ${show(reason)}`, true);
-}
+  if (error?.code !== LOST) native.print(2, `${label} ${show(error)}`, true);
+};
+const reportException = reporter("Uncaught");
+const reportRejection = reporter("Uncaught (in promise)");
 
 module.exports = { describe, forgetThrow, make, noteThrow, placed, reportException, reportRejection, show };

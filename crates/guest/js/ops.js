@@ -84,7 +84,7 @@ function forgetHandles(ids) {
   each(ids, (id) => waiters.delete(id));
 }
 
-/** Tells all that waited in an earlier guest that its handle is gone. */
+/** Tells all that waited in an earlier guest that its handle is gone: each in a tick, so that one that throws stops no other. */
 function loseHandles() {
   const current = native.currentCell();
   const all = waiters;
@@ -92,7 +92,7 @@ function loseHandles() {
   all.forEach(({ cell, scope, lost }) => {
     if (lost && native.enterTask(cell, scope)) {
       const message = `an operation that cell ${cell} started was lost when the pad last slept or crashed`;
-      lost(Object.assign(new Error(message), { code: LOST }));
+      native.queueTick(() => lost(Object.assign(new Error(message), { code: LOST })));
     }
   });
   native.enterTask(current);

@@ -78,6 +78,16 @@ function messageOf(error) {
   return callees?.length ? `${callees.join(" or ")} is ${message}` : message;
 }
 
+const { defineProperty, hasOwn } = Object;
+const nativeHook = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(Error, "prepareStackTrace"));
+
+/** `Error.prepareStackTrace` is an accessor here, so deleting it, which ends a hook in Node, would keep the hook for good. */
+function noticeDeletedHook() {
+  if (hasOwn(Error, "prepareStackTrace")) return;
+  nativeHook.set?.call(Error, undefined);
+  defineProperty(Error, "prepareStackTrace", nativeHook);
+}
+
 // Our own frames count against the limit too.
 Error.stackTraceLimit = 3 * MOST_FRAMES;
 
@@ -105,4 +115,4 @@ defineHidden(Error, {
   },
 });
 
-module.exports = { hooks, messageOf, stackOf };
+module.exports = { hooks, messageOf, noticeDeletedHook, stackOf };

@@ -1,7 +1,7 @@
 // `process`. To a cell, the process is the cell: its exit, its output, and its caller's surroundings.
 
 const { beforeEachCell } = require("cellkeep:cells");
-const { exit, now, print } = require("cellkeep:native");
+const { exit, heapBytes, now, print } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
 const { queueTick } = require("cellkeep:tasks");
 const { toFunction, toInteger, toMode, toText, unsupported } = require("../internal/system/arguments.js");
@@ -44,8 +44,9 @@ function hrtime([seconds, nanoseconds] = [0, 0]) {
 hrtime.bigint = () => BigInt(Math.round(elapsed() * 1e6));
 
 function memoryUsage() {
-  const heap = machine().bytesOf("/proc/self/status", "RssAnon");
-  return { rss: memoryUsage.rss(), heapTotal: heap, heapUsed: heap, external: 0, arrayBuffers: 0 };
+  const heapUsed = heapBytes();
+  const heapTotal = Math.max(heapUsed, machine().bytesOf("/proc/self/status", "RssAnon"));
+  return { rss: memoryUsage.rss(), heapTotal, heapUsed, external: 0, arrayBuffers: 0 };
 }
 memoryUsage.rss = () => machine().bytesOf("/proc/self/status", "VmRSS");
 
