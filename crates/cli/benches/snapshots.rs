@@ -15,7 +15,8 @@ fn export_and_import(count: u64) {
     let travel = |arguments: &[&str]| assert_eq!(sandbox.json(arguments)["failed"], serde_json::json!([]));
     let export = median(5, |_| travel(&["export", "rows.json"]));
     let import = median(5, |index| travel(&["import", "-p", &format!("copy-{index}"), "rows.json"]));
-    println!("{count} rows: build {build:.0?}, export {export:.0?}, import into a new pad {import:.0?}");
+    let [build, export, import] = [build, export, import].map(|time| time.as_millis());
+    println!("{count} rows: build {build} ms, export {export} ms, import into a new pad {import} ms");
 }
 
 /// What a pad does between a cell and its flush.

@@ -128,6 +128,7 @@ export function encodeGraph(
 
 export interface UsedRealm {
   roots: Record<string, object>;
+  provided: object;
   scripts: Map<string, { exports: object }>;
 }
 /** Boots a second realm, and calls `portable/changes.js` there. */

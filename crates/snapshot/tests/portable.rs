@@ -120,6 +120,7 @@ fn only_the_secret_part_of_a_text_is_found() {
         ("- api-key:\t", "swordfish", ""),
         (r#"{"file":"a: 1\nclient_secret: "#, r"a\\b", r#"\nb: 2"}"#),
         ("[default]\naws_secret_access_key = ", "wJal/rX+U", "\nregion = eu"),
+        ("token = Keyword.Type\npassword = b\"\"\nsecret = r'a'\npassword = ", "swordfish", ""),
         ("spring.datasource.password=", "swordfish", "\n"),
         ("login {user: ann, password: ", "hunter2", ", port: 1}"),
         ("- token: |\n    ", "one\n\n    two", "\n  next: 1"),

@@ -4,9 +4,10 @@
 
 const native = require("cellkeep:native");
 const { startKeeping } = require("../last-match.js");
+const { provided } = require("../pad.js");
 const { scriptOf } = require("../sources.js");
 const { attempt, isObject, isProxy } = require("./builtins.js");
-const { fileOf } = require("./functions.js");
+const { fileOf, ownValue } = require("./functions.js");
 const roots = require("./roots.js");
 const { isCarried } = require("./variables.js");
 
@@ -51,10 +52,14 @@ class Comparison {
   }
 
   run() {
-    while (this.#queue.length > 0) {
-      for (const pair of this.#queue) if (!this.#seen.has(pair[0])) this.#compare(pair);
-      this.#queue = this.#prototypes.splice(0);
-    }
+    for (const pair of this.#queue) if (!this.#seen.has(pair[0])) this.#compare(pair);
+    this.#queue = [];
+  }
+
+  /** Compares what only a prototype leads to. */
+  finish() {
+    while ((this.#queue = this.#prototypes.splice(0)).length > 0) this.run();
+    return this.changes;
   }
 
   /** @param {Pair} pair */
@@ -111,6 +116,10 @@ function undoChanges(used) {
 
   const comparison = new Comparison();
   for (const [name, root] of Object.entries(roots)) comparison.add(used.roots[name], root, name);
+  for (const name of Object.getOwnPropertyNames(provided)) {
+    const value = ownValue(used.provided, name);
+    if (value) comparison.add(value, provided[name], name);
+  }
   // Before the modules, so that what has a global goes by that name.
   comparison.run();
   scripts.forEach(([path, script], index) => {
@@ -118,7 +127,7 @@ function undoChanges(used) {
     if (name) comparison.add(script.exports, loaded[index], `node:${name}`);
   });
   comparison.run();
-  return comparison.changes;
+  return comparison.finish();
 }
 
 module.exports = { undoChanges };

@@ -1,6 +1,7 @@
 // Decides what an object is, and whether it can come back exactly. `src/portable/walk.rs` asks.
 
 const native = require("cellkeep:native");
+const { isProxy } = require("./builtins.js");
 const { Functions, fileOf, isFromCell, ownValue } = require("./functions.js");
 const { KINDS, LANGUAGE, LIBRARY } = require("./kinds.js");
 
@@ -57,7 +58,7 @@ class Describer {
    */
   #describe(object) {
     if (typeof object === "symbol") return { kind: "UniqueSymbol", contents: [object.description] };
-    if (native.proxyTarget(object)) throw this.#unlessBuiltIn("process", false, "a proxy");
+    if (isProxy(object)) throw this.#unlessBuiltIn("process", false, "a proxy");
     if (typeof object === "function") return this.#describeFunction(object);
     const className = native.className(object) ?? "";
     const constructor = ownValue(object, "constructor");
@@ -115,7 +116,7 @@ class Describer {
    */
   #foreignClass(prototype) {
     if (prototype && !this.#foreignClasses.has(prototype)) {
-      if (native.proxyTarget(prototype)) throw new TypeError("an object that inherits from a proxy");
+      if (isProxy(prototype)) throw new TypeError("an object that inherits from a proxy");
       const type = ownValue(prototype, "constructor");
       const isForeign = fileOf(type) !== undefined && !isFromCell(type);
       this.#foreignClasses.set(prototype, isForeign ? type : this.#foreignClass(getPrototypeOf(prototype)));

@@ -18,7 +18,8 @@ const keyLikeVariables = () =>
 
 /** @param {{ secrets: string[] | null, skipped: string[], variableBytes: number }} input Without `secrets`, nothing is redacted. */
 function exportVariables({ secrets, skipped, variableBytes }) {
-  const changes = native.undoChanges({ roots, scripts: /** @type {any} */ (require("../loader.js")).modules });
+  const scripts = /** @type {any} */ (require("../loader.js")).modules;
+  const changes = native.undoChanges({ roots, provided: pad.provided, scripts });
   // Only now, since they use the built-ins as they load.
   const { BuiltIns } = require("./builtins.js");
   const { Describer } = require("./describe.js");

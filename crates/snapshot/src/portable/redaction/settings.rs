@@ -42,11 +42,11 @@ static FORMS: LazyLock<[(Regex, Judge); 6]> = LazyLock::new(|| {
 static NO_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     let words = r"true|false|yes|no|on|off|null|nil|none|undefined|enabled|disabled|required|optional|\d{1,3}";
     let types = "any|bool|boolean|buffer|bytes|int|number|object|str|string|text|unknown";
-    let openings = "await|basic|bearer|new|token";
+    let openings = "await|basic|bearer|new|token|[bfr]{1,2}(?:'.*)?";
     pattern(&format!(r"^(?i:{words}|{types})$|^(?i:{openings})(?: |$)|^[\w.]+[(\[<](?:.*[)\]>]|$)|[,;{{]$| [=|+?]+ "))
 });
 
-/// The secrets that may have spaces in them. After other names, several words are a sentence.
+/// The secrets that may be made of words. After other names, words are a sentence or a variable.
 static PHRASE_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)pass|secret|cookie"));
 
 pub(super) fn find(text: &[u8], found: &mut Vec<Finding>) {
@@ -71,11 +71,12 @@ fn as_matched(_: &[u8], groups: &Captures<'_>) -> Option<Finding> {
 fn rest_of_line(_: &[u8], groups: &Captures<'_>) -> Option<Finding> {
     let (name, rest) = (&groups[1], &groups[3]);
     let value = rest[..memchr::memmem::find(rest, b" #").unwrap_or(rest.len())].trim_ascii_end();
-    let is_sentence = value.contains(&b' ') && !(groups[2].starts_with(b":") && PHRASE_NAME.is_match(name));
-    // As in `self.token = token` and `password: request.password`.
-    let is_path =
-        value.contains(&b'.') && value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"._".contains(&byte));
-    let is_variable = name.ends_with(value) || (is_path && is_secret(value));
+    let (is_assigned, is_phrase) = (groups[2].contains(&b'='), PHRASE_NAME.is_match(name));
+    let is_sentence = value.contains(&b' ') && (is_assigned || !is_phrase);
+    // As in `self.token = token`, `token = Keyword` and `password: request.password`.
+    let is_identifier = value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"._".contains(&byte));
+    let is_variable = name.ends_with(value)
+        || (is_identifier && ((groups[2] == *b" = " && !is_phrase) || (value.contains(&b'.') && is_secret(value))));
     let Finding { start, secret } = Finding::from(groups);
     (!is_sentence && !is_variable && !NO_LITERAL.is_match(value))
         .then(|| Finding { start, secret: secret.start..secret.start + value.len() })
