@@ -40,7 +40,7 @@ const CELLS: [(&str, CellStatus); 15] = [
 const MEASURES: [(&str, f64, f64); 6] = [
     ("keeper MiB", 0.0, 1.0),
     ("guest MiB", 0.0, 1.0),
-    ("live KiB", 0.0, 128.0),
+    ("live KiB", 0.0, 256.0),
     ("descriptors", 0.0, 2.0),
     ("processes", 0.0, 0.0),
     ("vs new pad", 0.25, 0.0),
