@@ -169,11 +169,7 @@ pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
     let whole = M::prepare();
     let (model, _) = run_workload::<M>(&whole, round.seed);
     for (path, bytes) in &files(&whole, Path::new("/")) {
-        let written = written_length(bytes);
-        // Headers at the start and the last seal at the end are tried more densely than what lies between.
-        let (edge, samples) = round.size((40, 300), (200, 1000));
-        let sampled = Vec::from_iter((0..samples.min(written)).map(|_| round.rng.usize(..written)));
-        for at in (0..edge.min(written)).chain(written.saturating_sub(edge)..written).chain(sampled) {
+        for at in places(written_length(bytes), round) {
             for harm in Harm::ALL {
                 let _case = Case(format!("{harm:?} at byte {at} of {}", path.display()));
                 let (disk, mut model) = (whole.duplicate(), model.clone());
@@ -186,6 +182,16 @@ pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
             }
         }
     }
+}
+
+/// Every byte of a small file. In a large one, the headers at its start, the last seal at its end, and samples.
+fn places(length: usize, round: &mut Round<'_>) -> Vec<usize> {
+    const SMALL_BYTES: usize = 2 << 10;
+    if length <= SMALL_BYTES {
+        return (0..length).collect();
+    }
+    let (edge, samples) = round.size((40, 60), (200, 1000));
+    (0..edge).chain(length - edge..length).chain((0..samples).map(|_| round.rng.usize(..length))).collect()
 }
 
 /// Leaves out the zeros with which a log makes room ahead of itself.
