@@ -15,6 +15,7 @@ const { defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf
 
 /** What differs between realms, or follows from what a pad has loaded or run. */
 const OWN_STATE = new Set(["performance.timeOrigin", "process.exitCode", "require.cache", "node:module._cache"]);
+const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
 
 /** @type {(used: any, fresh: any) => boolean} Objects are alike until their properties are compared. */
 function areAlike(used, fresh) {
@@ -75,6 +76,8 @@ class Comparison {
       const name = isGlobal && before ? key : path + step;
       if (OWN_STATE.has(name)) continue;
       if (now && before ? this.#isIntact(now, before, [used, fresh, name]) : isGlobal && isCarried(now)) continue;
+      // `util.promisify` marks what it returns as its own promisified form.
+      if (!before && key === PROMISIFIED && now?.value === used) continue;
       changed.push(name);
       attempt(() => (before ? defineProperty(used, key, before) : deleteProperty(used, key)));
     }
