@@ -37,8 +37,10 @@ function statter(name) {
   return (file, options) => {
     const exact = options?.bigint === true;
     try {
-      return toStats(call(chosen.directory, toPath(file), exact), exact);
+      // The op refuses a NUL too, so a string is checked only if that fails.
+      return toStats(call(chosen.directory, typeof file === "string" ? file : toPath(file), exact), exact);
     } catch (/** @type {any} */ error) {
+      toPath(file);
       if (options?.throwIfNoEntry === false && (error.code === "ENOENT" || error.code === "ENOTDIR")) return undefined;
       throw error;
     }

@@ -44,13 +44,11 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
   /** The folder that was last joined with a name, and what that put before the name. */
   let [lastFolder, lastPrefix] = ["", ""];
 
-  /** @type {(...paths: string[]) => string} */
-  function join(...paths) {
-    const folder = paths[0];
-    const name = paths[1];
-    // A walk joins one folder with many names.
-    const isName = typeof name === "string" && (name.length > 2 || name > "..") && !name.includes("/");
-    if (!isName || paths.length > 2 || sep !== "/") return joinAll(paths);
+  /** A walk joins one folder with many names. @type {(...paths: string[]) => string} */
+  function join(folder, name) {
+    // That order leaves out `.`, `..` and the empty name.
+    if (typeof name !== "string" || name <= ".." || arguments.length > 2 || name.includes("/"))
+      return joinAll(arguments);
     if (folder !== lastFolder) {
       lastPrefix = joinAll([folder, "x"]).slice(0, -1);
       lastFolder = folder;
@@ -58,7 +56,7 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     return lastPrefix + name;
   }
 
-  /** @param {string[]} paths */
+  /** @param {ArrayLike<string>} paths */
   function joinAll(paths) {
     let joined = "";
     for (let index = 0; index < paths.length; index++) {
@@ -170,7 +168,8 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
   return {
     resolve,
     normalize,
-    join,
+    /** @type {(...paths: string[]) => string} */
+    join: sep === "/" ? join : (...paths) => joinAll(paths),
     relative,
     toNamespacedPath,
     dirname,

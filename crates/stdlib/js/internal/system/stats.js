@@ -92,7 +92,8 @@ const TESTS = {
 for (const [name, type] of Object.entries(TESTS)) {
   defineHidden(Stats.prototype, {
     [name]() {
-      return Number(this.mode) >> 12 === type;
+      const { mode } = this;
+      return (typeof mode === "number" ? mode : Number(mode)) >> 12 === type;
     },
   });
   defineHidden(Dirent.prototype, {
