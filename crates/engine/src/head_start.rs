@@ -7,9 +7,11 @@ use parking_lot::Mutex;
 
 use crate::{EngineError, GuestConnection};
 
+type Launched = Result<GuestConnection, EngineError>;
+
 /// Where a guest that was started early waits. Clones are the same place.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct EarlyGuest(Arc<Mutex<Option<JoinHandle<Result<GuestConnection, EngineError>>>>>);
+pub(crate) struct EarlyGuest(Arc<Mutex<Option<JoinHandle<Launched>>>>);
 
 /// Dropping it ends the guest that was started early, unless an engine has taken that.
 #[derive(Debug)]
@@ -17,10 +19,7 @@ pub(crate) struct EarlyGuest(Arc<Mutex<Option<JoinHandle<Result<GuestConnection,
 pub struct HeadStart(EarlyGuest);
 
 impl EarlyGuest {
-    pub(crate) fn start(
-        &self,
-        launch: impl FnOnce() -> Result<GuestConnection, EngineError> + Send + 'static,
-    ) -> HeadStart {
+    pub(crate) fn start(&self, launch: impl FnOnce() -> Launched + Send + 'static) -> HeadStart {
         *self.0.lock() = std::thread::Builder::new().name("head start".into()).spawn(launch).ok();
         HeadStart(self.clone())
     }

@@ -214,7 +214,7 @@ fn a_timeout_signal_holds_no_handle_and_fires_after_a_crash() {
 }
 
 #[test]
-fn a_compression_stream_is_a_handle_until_it_ends_in_any_way() {
+fn a_compression_stream_is_no_handle_and_goes_on_after_a_crash() {
     let sandbox = sandbox!();
     sandbox.ok("const gzip = (...chunks) => ReadableStream.from(chunks).pipeThrough(new CompressionStream('gzip'));
         await Array.fromAsync(gzip('whole'));
@@ -222,12 +222,12 @@ fn a_compression_stream_is_a_handle_until_it_ends_in_any_way() {
         for await (const _ of gzip('left', 'early')) break;");
     assert_eq!(handles(&sandbox), json!([]));
     sandbox.ok("const { readable, writable } = new CompressionStream('gzip'), writer = writable.getWriter();
-        Array.fromAsync(readable).catch(() => {});
+        const unpacked = new Response(readable.pipeThrough(new DecompressionStream('gzip'))).text();
         await writer.write('half')");
+    assert_eq!(handles(&sandbox), json!([]));
     sandbox.crash(&[]);
-    let report = sandbox.cell("await writer.close()", &[]);
-    assert_eq!(report["status"], "error");
-    assert!(report["notice"].as_str().unwrap().contains("Gzip stream (cell 2)"), "{report}");
+    let report = sandbox.cell("await writer.write(' and half'); await writer.close(); await unpacked", &[]);
+    assert_eq!(json!([report["result"], report["notice"]]), json!(["'half and half'", null]), "{report}");
 }
 
 #[test]
