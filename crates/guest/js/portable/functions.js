@@ -2,6 +2,7 @@
 
 const native = require("cellkeep:native");
 const { runtime } = require("../cells.js");
+const { keepLastMatchFor } = require("../last-match.js");
 const pad = require("../pad.js");
 const { scriptOf } = require("../sources.js");
 
@@ -107,6 +108,7 @@ function evaluate(detail, cell) {
   const script = compiled.get(detail) ?? native.compileCell(RESTORED, cell);
   if ("problem" in script) throw new SyntaxError(script.problem);
   compiled.set(detail, script);
+  keepLastMatchFor(cell);
   const run = () => native.promiseState(script.body(pad.variables, runtime));
   const [state, outcome] = /** @type {[string, any]} */ (detail.variable ? borrowing(detail.variable, run) : run());
   if (state !== "fulfilled") throw outcome;
