@@ -10,5 +10,6 @@ pub use crate::checkpoint::{
     Table, Usage,
 };
 pub use crate::portable::{
-    Caps, Loss, Origin, Part, Redactor, SigningKey, Snapshot, SnapshotError, Trimmed, is_secret_name, secret_values,
+    Caps, Loss, Origin, Part, Redactor, SigningKey, Snapshot, SnapshotError, Trimmed, can_be_secret, is_secret_name,
+    secret_values,
 };

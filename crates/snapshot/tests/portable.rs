@@ -93,12 +93,28 @@ fn names_are_judged_by_whole_words() {
 
 #[test]
 fn only_the_secret_part_of_a_text_is_found() {
-    let environment = [("MY_TOKEN", "from-env"), ("USE_AUTH", "true"), ("EDITOR", "some-editor")];
+    let environment =
+        [("MY_TOKEN", "from-env"), ("USE_AUTH", "true"), ("EDITOR", "some-editor"), ("SECRETS_DIR", "/run/app")];
     let redactor = Redactor::new(secret_values(environment.map(|(name, value)| (name.as_bytes(), value.as_bytes()))));
     let filler = "a1B2".repeat(9);
     let key = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE KEY-----")).join("\nabc\n");
+    let (header, cut_short) = (key.lines().next().unwrap(), &key[..key.len() - 9]);
     let cases = [
-        ("", "from-env", " is true in some-editor"),
+        ("", cut_short, ""),
+        ("", &key.replace('\n', r"\r\n"), r"\n"),
+        ("", &key.replace("\nabc\n", &format!(" {filler} ")), " after"),
+        ("['", &key.replace("\nabc\n", &format!("',\n  '{filler}',\n  '")), "']"),
+        (&format!("if (text.startsWith('{header}')) wrap(`{header}\\n${{body}}`, "), &format!("sk-{filler}"), ")"),
+        (
+            "get(`/a?token=${token}`); open(`pg://${user}:${pass}@h`, 'pg://u:<password>@h?sig=%s', 'a://u:$PW@h')",
+            "",
+            "",
+        ),
+        ("pg://u:", "${PW:-swordfish}", "@h"),
+        (r#"{"html":"<a href=\"/?token="#, r"ab\/c", r#"\">"}"#),
+        (r#"fetch(url, { credentials: "include", headers: { "X-Auth": "Bearer " + token } })"#, "", ""),
+        ("nextToken: 'a1b2c3'", "", ""),
+        ("", "from-env", " is true in some-editor, in /run/app"),
         ("x=", &format!("sk-ant-{filler}"), ";"),
         ("é ", &format!("ghp_{filler}"), ""),
         ("", &format!("AKIA{}", "A2".repeat(8)), ","),

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use cellkeep_snapshot::can_be_secret;
+
 use super::body::{Id, MASK, Part, Secrecy, Slot, Text, owner};
 
 /// Replaces every string below the objects that were found under a secret name.
@@ -18,7 +20,7 @@ pub(super) fn hide_below(parts: &mut [Part], mut waiting: Vec<Id>) {
         for (index, slot) in node.slots.iter_mut().enumerate() {
             waiting.extend(slot.references());
             let is_map_key = shape.kind == "Map" && index.checked_sub(shape.keys.len()).is_some_and(|at| at % 2 == 0);
-            if matches!(slot, Slot::Text(Text(text)) if !text.is_empty()) && !is_map_key {
+            if matches!(slot, Slot::Text(Text(text)) if can_be_secret(text)) && !is_map_key {
                 (*slot, node.is_redacted) = (Slot::text(MASK), true);
             }
         }

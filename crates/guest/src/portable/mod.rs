@@ -10,7 +10,7 @@ mod walk;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use cellkeep_snapshot::{Redactor, secret_values};
+use cellkeep_snapshot::{Redactor, can_be_secret, secret_values};
 use cellkeep_transform::{Definition, Form, Member, MemberKey};
 
 pub(crate) use self::environment::SecretWatch;
@@ -113,7 +113,7 @@ fn secrets_in(text: &[u8]) -> Vec<Range<usize>> {
 }
 
 fn secrets_in_literal(name: Option<&str>, text: &str) -> Vec<Range<usize>> {
-    if !text.is_empty() && name.is_some_and(hides) {
+    if can_be_secret(text.as_bytes()) && name.is_some_and(hides) {
         return Vec::from_iter(Some(0..text.len()));
     }
     secrets_in(text.as_bytes())

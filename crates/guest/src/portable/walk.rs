@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use cellkeep_snapshot::can_be_secret;
+
 use super::body::{Id, MASK, Node, Part, Shape, Slot, Text, json, owner};
 use super::graph::Graph;
 use super::guide::{Anatomy, Kind};
@@ -135,7 +137,7 @@ impl<'g> Walk<'g> {
     fn string(&mut self, value: &Value, is_secret: bool) -> Result<Slot, Halt> {
         let text = self.realm.with_exact_text(value, |text| {
             let kept =
-                if is_secret && !text.is_empty() { MASK.as_bytes().to_vec().into() } else { without_secrets(text) };
+                if is_secret && can_be_secret(text) { MASK.as_bytes().to_vec().into() } else { without_secrets(text) };
             self.is_redacted |= matches!(kept, Cow::Owned(_));
             Text(kept.into())
         })?;

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 pub use self::caps::{Caps, Trimmed};
 pub use self::file::{SigningKey, SnapshotError};
-pub use self::redaction::{Redactor, is_secret_name, secret_values};
+pub use self::redaction::{Redactor, can_be_secret, is_secret_name, secret_values};
 
 /// A pad's variables at one commit.
 #[derive(Debug, Clone, Default)]

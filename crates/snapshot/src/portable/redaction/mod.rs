@@ -9,7 +9,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use regex::bytes::{Captures, Regex};
 
-pub use self::names::{is_secret_name, secret_values};
+pub use self::names::{can_be_secret, is_secret_name, secret_values};
 
 /// Finds secrets inside text and bytes.
 #[derive(Default)]
@@ -62,6 +62,7 @@ impl Redactor {
     fn findings(&self, text: &[u8]) -> Vec<Finding> {
         let mut found: Vec<_> = shapes::find(text).collect();
         settings::find(text, &mut found);
+        found.retain(|finding| can_be_secret(&text[finding.secret.clone()]));
         for value in self.values.iter().filter(|value| value.needle().len() <= text.len()) {
             let length = value.needle().len();
             found.extend(value.find_iter(text).map(|start| Finding { start, secret: start..start + length }));

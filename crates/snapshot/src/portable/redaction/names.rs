@@ -10,7 +10,7 @@ const SECRET_WORDS: &[&str] =
 const SECRET_ENDINGS: &[&str] = &["token", "auth", "authorization", "bearer", "jwt", "cookie", "cookies", "pgpassword"];
 
 /// Before `token`, these mean a place in a listing.
-const PAGING_WORDS: &[&str] = &["page", "pagination", "continuation", "cursor"];
+const PAGING_WORDS: &[&str] = &["page", "pagination", "continuation", "cursor", "next"];
 
 /// Before `key`, these make it secret. Most other keys index something.
 const KEY_WORDS: &[&str] = &[
@@ -40,6 +40,14 @@ const KEY_WORDS: &[&str] = &[
 
 /// In capitals, as environment variables are written, any `_KEY` is secret except after these.
 const INDEX_WORDS: &[&str] = &["cache", "foreign", "partition", "primary", "public", "sort", "storage"];
+
+/// As a variable's last word, these mean that it says where secrets are kept or how. Its value, such as
+/// `/home/ann` or `default`, is common in other data.
+const DESCRIBING_WORDS: &[&str] =
+    &["backend", "dir", "directory", "file", "helper", "name", "path", "policy", "provider", "region", "store", "type"];
+
+/// What requests hold under a secret name: the `credentials` modes of `fetch`, and schemes that wait for their token.
+const PUBLIC_VALUES: &[&str] = &["", "include", "omit", "same-origin", "Basic ", "Bearer "];
 
 /// A shorter value of an environment variable, such as `true`, would be found everywhere.
 const SHORTEST_VALUE: usize = 6;
@@ -83,10 +91,17 @@ pub fn is_secret_name(name: &str) -> bool {
         }
 }
 
+/// Whether a string needs hiding where it stands under a secret name.
+pub fn can_be_secret(value: &[u8]) -> bool {
+    PUBLIC_VALUES.iter().all(|public| public.as_bytes() != value)
+}
+
 /// The values of the secret-like variables in an environment.
 pub fn secret_values<'a>(environment: impl IntoIterator<Item = (&'a [u8], &'a [u8])>) -> BTreeSet<String> {
     let secret = |(name, value): (&[u8], &[u8])| {
-        let is_secret = value.len() >= SHORTEST_VALUE && is_secret_name(&String::from_utf8_lossy(name));
+        let name = String::from_utf8_lossy(name);
+        let describes = || words(&name).last().is_some_and(|last| DESCRIBING_WORDS.contains(&last.as_str()));
+        let is_secret = value.len() >= SHORTEST_VALUE && can_be_secret(value) && is_secret_name(&name) && !describes();
         is_secret.then(|| String::from_utf8_lossy(value).into_owned())
     };
     environment.into_iter().filter_map(secret).collect()

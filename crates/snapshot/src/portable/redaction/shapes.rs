@@ -8,10 +8,15 @@ use super::{Finding, matches, pattern};
 
 /// Where a shape has a group, only that is secret.
 const SHAPES: &[&str] = &[
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[^\x00]*?-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|[^\x00]*)",
+    concat!(
+        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----",
+        // Code and prose name the header too. A key follows it on the next line, or after mere quotes and breaks.
+        r"(?:(?:\s|\\+[nr])*(?:[\r\n]|\\[nr])\s*[[:alnum:]]|(?:[^[:alnum:]\x00]|\\[nr]|<br|&#\w+)*[[:alnum:]+/]{16})",
+        r"(?:[^\x00]*?-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|[^\x00]*)",
+    ),
     r#"://[^\x00-\x20/?#:@"']*:([^\x00-\x20/?#"']+)@"#,
     r"https?://([\w-]{20,})@",
-    r#"(?i:[?&](?:api[_-]?key|(?:access_|auth_|private_|refresh_)?token|password|(?:client_)?secret|sig|x-amz-signature))=([^\x00-\x20&#"']+)"#,
+    r#"(?i:[?&](?:api[_-]?key|(?:access_|auth_|private_|refresh_)?token|password|(?:client_)?secret|sig|x-amz-signature))=((?:[^\x00-\x20&#"'`\\]|\\[/u])+)"#,
     r#"(?i:;(?:password|pwd|accountkey|sharedaccesskey)|--password)=(\w[^\x00-\x20;"'`\\]*)"#,
     // A private member of a JSON Web Key, of 256 bits or more.
     r#""(?:[dkpq]|d[pq]|qi)": *"([\w-]{43,})""#,
@@ -37,11 +42,17 @@ const WORD_SHAPES: &[&str] = &[
 /// In source, JSON and URLs, a word may follow an escape that ends in a letter or a digit.
 const WORD_START: &str = r"(?:\b|\\[nrt]|%[[:xdigit:]]{2})";
 
+/// What stands in a secret's place in the URLs of code and manuals.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:\$?\{[\w.(){\[\]]*\}*|\$[A-Z_]+|<[\w-]+>|%s)[),.;]*$"));
+
 static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     let (anywhere, at_words) = (SHAPES.join("|"), WORD_SHAPES.join("|"));
     pattern(&format!("{anywhere}|{WORD_START}(?:{at_words})"))
 });
 
 pub(super) fn find(text: &[u8]) -> impl Iterator<Item = Finding> {
-    matches(&ANY_SHAPE, text).map(|groups| Finding::from(&groups))
+    matches(&ANY_SHAPE, text)
+        .map(|groups| Finding::from(&groups))
+        .filter(|finding| !PLACEHOLDER.is_match(&text[finding.secret.clone()]))
 }
