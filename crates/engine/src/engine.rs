@@ -115,7 +115,7 @@ impl Engine {
         self.report(self.watch(cell, None, None)?)
     }
 
-    /// Queues a cell. `accepted` gets its number before any of it can run, and must not block.
+    /// Queues a cell. `accepted` gets its number before it can have an effect, and must not block.
     pub fn submit(&self, request: CellRequest, accepted: impl FnOnce(CellNumber)) -> Result<CellNumber, EngineError> {
         self.submit_with_tools(request, None, accepted)
     }

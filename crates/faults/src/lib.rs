@@ -39,7 +39,7 @@ macro_rules! listed {
 listed! {
     /// A step after which a process can be made to die.
     Point {
-        /// A cell's arrival is written, and the cell is not yet queued.
+        /// A cell's arrival is written, and its caller has not yet been told its number.
         CellArrived,
         /// Its start is durable, and its guest has not been told to go on.
         EffectAllowed,

@@ -17,7 +17,7 @@ pub(crate) type Connection = StreamTransport<UnixStream>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Reply {
-    /// Sent before any of the cell can run, so a client that never got it may send the cell again.
+    /// Sent before the cell can have an effect or be saved, so a client that never got it may send the cell again.
     Accepted(CellNumber),
     Output(Piece),
     /// The call's value as JSON, or why it was refused.

@@ -16,7 +16,7 @@ use crate::{CellRequest, CellStatus, EngineError, MAX_SOURCE_BYTES};
 const KEPT_OF_LONG_SOURCE: usize = 1000;
 
 impl Pad {
-    /// Numbers a cell and queues it. It cannot start before the next [`Pad::dispatch`].
+    /// Numbers a cell and queues it. It may start at once, but can have no effect before the next [`Pad::step`].
     pub(crate) fn submit(&mut self, request: CellRequest) -> Result<CellNumber, EngineError> {
         self.ensure_open()?;
         let CellRequest { mut code, id, caller, limits } = request;
@@ -42,11 +42,13 @@ impl Pad {
             );
             self.settle_unrun(cell, CellStatus::Error, CellError::new("RangeError", message));
         } else {
+            let run = Run { cell, code: arrival.code, caller, memory_bytes: limits.memory_bytes };
+            self.queue.push_back(Work::Cell { run, timeout: limits.timeout });
+            // First, so that the guest works while the arrival is written.
+            self.dispatch();
             // A failure here is met again, and reported, before the cell's first effect or at its commit.
             let _ = self.journal.with_head().write_tables();
             Point::CellArrived.reach();
-            let run = Run { cell, code: arrival.code, caller, memory_bytes: limits.memory_bytes };
-            self.queue.push_back(Work::Cell { run, timeout: limits.timeout });
         }
         Ok(cell)
     }

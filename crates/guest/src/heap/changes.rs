@@ -15,9 +15,12 @@ use super::chunks::{self, PAGES_IN_CHUNK, State};
 use super::prefault::LEAD_CHUNKS;
 use super::{CHUNKS, FIRST_ALLOCATED_CHUNK, HEADER, chunk_address, top_chunk};
 
-/// When a save changes no more chunks than this, they stay writable. The next cell will most likely
-/// change them again, and hashing a chunk costs less than protecting it and taking the fault.
+/// When a save finds no more touched chunks than this, they stay writable. The next cell will most likely
+/// touch them again, and hashing a chunk costs less than protecting it and taking the fault.
 const MOST_KEPT_OPEN: usize = 24;
+
+/// Once in this many saves, those that have not changed are protected anyway, in case they are no longer in use.
+const SAVES_KEPT_OPEN: u32 = 16;
 
 /// Proof that the heap is mapped, and the state of a save. No JavaScript may run during one.
 #[derive(Debug)]
@@ -26,12 +29,13 @@ pub(crate) struct ChangeTracker {
     released: BTreeSet<u32>,
     /// The new hashes of the chunks that this save has sent.
     sent: Vec<(usize, [u64; PAGES_IN_CHUNK])>,
+    saves: u32,
     this_thread_only: PhantomData<*const ()>,
 }
 
 impl ChangeTracker {
     pub(super) fn new() -> Self {
-        Self { released: BTreeSet::new(), sent: Vec::new(), this_thread_only: PhantomData }
+        Self { released: BTreeSet::new(), sent: Vec::new(), saves: 0, this_thread_only: PhantomData }
     }
 
     /// Gives the memory of free chunks back to the system, and lists those that the store may still hold.
@@ -88,6 +92,10 @@ impl ChangeTracker {
         self.released.clear();
         for (chunk, hashes) in &sent {
             chunks::baseline(*chunk).iter().zip(hashes).for_each(|(baseline, &hash)| baseline.store(hash, Relaxed));
+        }
+        self.saves = (self.saves + 1) % SAVES_KEPT_OPEN;
+        if self.saves != 0 && touched().nth(MOST_KEPT_OPEN).is_none() {
+            return Ok(());
         }
         let stays_open = |chunk| sent.len() <= MOST_KEPT_OPEN && sent.iter().any(|&(changed, _)| changed == chunk);
         for run in runs(touched().filter(|&chunk| !stays_open(chunk))) {

@@ -15,7 +15,7 @@ use super::encoders::{Encoded, Encoders, Job};
 use super::reader::LogChunkReader;
 use super::recent::{self, Recent};
 use super::root::{self, Root};
-use super::tree::Change;
+use super::tree::{self, Change};
 use super::{Checkpoint, CheckpointStore, ChunkReader, Compaction, FORMAT, PAGE_BYTES, Table};
 
 /// About what a chunk takes in the store.
@@ -47,12 +47,27 @@ pub struct LogStore {
 #[derive(Debug, Default)]
 struct Staged {
     base: Checkpoint,
+    /// The leaf of `base` that was last read, and its number. Chunks that change together mostly share one.
+    leaf: Option<(u64, Vec<(u64, BlobRef)>)>,
     chunks: BTreeMap<u32, Option<BlobRef>>,
     /// The highest chunk that has had pages staged.
     highest: Option<u32>,
     /// They hold chunks that `chunks` lacks so far.
     encoders: Option<Encoders>,
     failure: Option<LogError>,
+}
+
+impl Staged {
+    fn in_base(&mut self, log: &mut LogReader, chunk: u32) -> Result<Option<BlobRef>, LogError> {
+        let (key, width) = (u64::from(chunk), tree::CHILDREN as u64);
+        let number = key / width;
+        let leaf = match self.leaf.take() {
+            Some((known, leaf)) if known == number => leaf,
+            _ => self.base.0.range(log, number * width..(number + 1) * width)?,
+        };
+        let (_, leaf) = self.leaf.insert((number, leaf));
+        Ok(leaf.iter().find(|&&(known, _)| known == key).map(|&(_, blob)| blob))
+    }
 }
 
 impl LogStore {
@@ -139,7 +154,7 @@ impl LogStore {
                 self.blobs.flush()?;
                 staged
             }
-            None => self.staged.base.0.get(&mut self.reader, chunk.into())?,
+            None => self.staged.in_base(&mut self.reader, chunk)?,
         };
         if is_in_order && self.staged.chunks.len() > recent::MOST_CHUNKS {
             let encoders = self.staged.encoders.get_or_insert_with(|| Encoders::start(&self.reader));

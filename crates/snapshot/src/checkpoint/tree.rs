@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::blob::{BlobRef, BlobWriter};
 
 const DIGIT_BITS: u32 = 4;
-const CHILDREN: usize = 1 << DIGIT_BITS;
+pub(super) const CHILDREN: usize = 1 << DIGIT_BITS;
 
 type Node = [Option<BlobRef>; CHILDREN];
 
