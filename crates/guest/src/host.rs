@@ -142,6 +142,13 @@ impl Host {
             OpFunction::Lending(function) => {
                 return self.realm.copy_in(self.realm.with_data(&Arguments::from(arguments)[0], function)?);
             }
+            OpFunction::Comparing(function) => {
+                let (realm, arguments) = (self.realm, Arguments::from(arguments));
+                let order = realm.with_text(&arguments[1], |left| {
+                    realm.with_text(&arguments[2], |right| function(arguments.number(0) as u64, &left, &right))
+                })??;
+                return Ok(order.map_or(Value::NULL, |order| Value::number((order as i8).into())));
+            }
         };
         let arguments = arguments.iter().map(|argument| self.realm.copy_out(argument)).collect::<JsResult<_>>()?;
         self.ensure_live()?;

@@ -8,6 +8,7 @@ mod host;
 mod value;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::pin::Pin;
 
@@ -101,12 +102,15 @@ impl fmt::Debug for Operation {
 
 type CopyingFunction = dyn Fn(&OpContext<'_>, OpValue) -> OpResult<OpValue>;
 type LendingFunction = dyn Fn(&[u8]) -> OpValue;
+type ComparingFunction = dyn Fn(u64, &str, &str) -> Option<Ordering>;
 
 pub(crate) enum OpFunction {
     /// It takes a copy of all its arguments.
     Copying(Box<CopyingFunction>),
     /// It reads its one argument in the heap.
     Lending(Box<LendingFunction>),
+    /// It reads a number and two strings there.
+    Comparing(Box<ComparingFunction>),
 }
 
 pub(crate) struct Op {
@@ -141,6 +145,12 @@ impl OpTable {
     pub fn convert<R: Into<OpValue>>(&mut self, name: &'static str, function: impl Fn(&[u8]) -> R + 'static) {
         let function = OpFunction::Lending(Box::new(move |bytes| function(bytes).into()));
         self.ops.push(Op { name, access: Access::Pure, function });
+    }
+
+    /// Adds a pure op for a sort to call a million times. It takes a number that names an order, and two
+    /// strings, which are not copied first. JavaScript gets -1, 0, 1 or `null`.
+    pub fn compare(&mut self, name: &'static str, function: impl Fn(u64, &str, &str) -> Option<Ordering> + 'static) {
+        self.ops.push(Op { name, access: Access::Pure, function: OpFunction::Comparing(Box::new(function)) });
     }
 
     /// Adds an op that answers later. JavaScript gets it from `asyncOp(name)` in `cellkeep:ops`.

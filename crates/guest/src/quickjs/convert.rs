@@ -28,7 +28,11 @@ impl Realm {
                 // Collecting results would not know their number, and would grow step by step.
                 let mut values = Vec::with_capacity(items.len());
                 for item in items {
-                    values.push(self.copy_in(item)?);
+                    // A call for each number would take longer than the rest of a short list.
+                    match item {
+                        OpValue::Number(number) => values.push(Value::number(number)),
+                        item => values.push(self.copy_in(item)?),
+                    }
                 }
                 self.array(values)
             }

@@ -144,12 +144,12 @@ impl Realm {
         unsafe { Value::from_result(self, qjs::JS_NewObject(self.context())) }
     }
 
-    /// Lends the value as text, with U+FFFD for each lone surrogate. `read` must not touch the realm.
+    /// Lends the value as text, with U+FFFD for each lone surrogate. The text is held until `read` returns.
     pub(crate) fn with_text<T>(self, value: &Value, read: impl FnOnce(Cow<'_, str>) -> T) -> JsResult<T> {
         self.with_exact_text(value, |bytes| read(well_formed(bytes)))
     }
 
-    /// Lends the value as UTF-8, with three bytes for each lone surrogate. `read` must not touch the realm.
+    /// Lends the value as UTF-8, with three bytes for each lone surrogate. The text is held until `read` returns.
     pub(crate) fn with_exact_text<T>(self, value: &Value, read: impl FnOnce(&[u8]) -> T) -> JsResult<T> {
         let mut length = 0;
         // SAFETY: the result is null or `length` bytes, which live until they are freed here.

@@ -70,9 +70,7 @@ pub(super) fn register(table: &mut OpTable) {
     // A sort compares a million times, so it passes a number, and the spec only when that gets no answer.
     let cache = Rc::new(Cache::<CollatorBorrowed<'static>, u64>::new());
     let known = cache.clone();
-    table.call("intl.compare", Access::Pure, move |_, (id, a, b): (u64, String, String)| {
-        Ok(known.get(&id).map(|collator| collator.compare(&a, &b) as i32))
-    });
+    table.compare("intl.compare", move |id, a, b| known.get(&id).map(|collator| collator.compare(a, b)));
     table.call("intl.compareAnew", Access::Pure, move |_, (id, a, b, spec): (u64, String, String, String)| {
         Ok(cache.add(id, &spec)?.compare(&a, &b) as i32)
     });
