@@ -67,6 +67,22 @@ fn a_guest_that_was_started_for_a_cell_which_need_not_run_is_ended() {
 }
 
 #[test]
+fn a_keeper_inherits_neither_its_first_clients_signal_settings_nor_its_descriptors() {
+    let sandbox = sandbox!();
+    let prelude = "import os, resource, signal, sys
+os.dup2(1, 200)
+resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.execv(sys.argv[1], sys.argv[1:])";
+    let client = [env!("CARGO_BIN_EXE_cellkeep"), "exec", "(await sh('sh', ['-c', 'kill $$; sleep 60'])).signal"];
+    // This returns only once no process has the pipe.
+    let output = sandbox.program("python3").args(["-c", prelude]).args(client).output().unwrap();
+    assert_eq!(output.stdout, b"'SIGTERM'\n", "{output:?}");
+    assert_eq!(sandbox.json(&["status"])["state"], "idle");
+}
+
+#[test]
 fn an_idle_keeper_exits_and_leaves_only_files() {
     let mut sandbox = sandbox!();
     sandbox.environment.insert("CELLKEEP_IDLE_TIMEOUT".into(), "50ms".into());

@@ -3,7 +3,7 @@
 //! [`Child::spawn`] runs code between `fork` and `exec`, so it copies this process's page tables.
 //! These two need nothing that `posix_spawn` lacks, and that copies nothing.
 
-use std::ffi::{CString, OsString, c_char, c_int};
+use std::ffi::{CString, OsString, c_char, c_int, c_short};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
@@ -17,7 +17,10 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 
 use crate::spawn::{Child, Reap};
 
-/// A program to start in a session of its own, with no input or output but what is given here.
+const FLAGS: c_short =
+    libc::POSIX_SPAWN_SETSID | (libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF) as c_short;
+
+/// A program to start in a session of its own, with no signal blocked or ignored, and no input or output but what is given here.
 #[derive(Debug)]
 pub struct Launch {
     /// The executable's path.
@@ -68,12 +71,17 @@ impl Launch {
                 libc::posix_spawn_file_actions_init(actions);
                 libc::posix_spawnattr_init(attributes);
                 let spawn = || {
-                    check(libc::posix_spawnattr_setflags(attributes, libc::POSIX_SPAWN_SETSID))?;
+                    check(libc::posix_spawnattr_setflags(attributes, FLAGS))?;
+                    check(libc::posix_spawnattr_setsigmask(attributes, &signal_set(libc::sigemptyset)))?;
+                    check(libc::posix_spawnattr_setsigdefault(attributes, &signal_set(libc::sigfillset)))?;
                     for (source, target) in moved.iter().zip(0..) {
                         check(libc::posix_spawn_file_actions_adddup2(actions, source.as_raw_fd(), target))?;
                     }
                     for stray in strays {
-                        check(libc::posix_spawn_file_actions_addclose(actions, stray))?;
+                        // It refuses a number above the limit on open files, which may have been lowered since.
+                        if libc::posix_spawn_file_actions_addclose(actions, stray) != 0 {
+                            libc::fcntl(stray, libc::F_SETFD, libc::FD_CLOEXEC);
+                        }
                     }
                     let (argv, envp) = (pointers(&arguments), pointers(&environment));
                     check(libc::posix_spawn(
@@ -114,6 +122,15 @@ fn inheritable_descriptors() -> io::Result<impl Iterator<Item = RawFd>> {
     let open = fs::read_dir("/proc/self/fd")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     // SAFETY: this only asks the kernel for flags, which is harmless for any number.
     Ok(open.filter(|&number| unsafe { libc::fcntl(number, libc::F_GETFD) } == 0))
+}
+
+fn signal_set(initialise: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int) -> libc::sigset_t {
+    // SAFETY: all zeros is a valid set, and both functions that are passed here only write to it.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        initialise(&mut set);
+        set
+    }
 }
 
 fn c_strings(words: impl Iterator<Item = OsString>) -> io::Result<Vec<CString>> {

@@ -44,8 +44,10 @@ impl Pad {
         } else {
             let run = Run { cell, code: arrival.code, caller, memory_bytes: limits.memory_bytes };
             self.queue.push_back(Work::Cell { run, timeout: limits.timeout });
-            // First, so that the guest works while the arrival is written.
-            self.dispatch();
+            // A guest that is awake works while the arrival is written.
+            if self.guest.is_some() {
+                self.dispatch();
+            }
             // A failure here is met again, and reported, before the cell's first effect or at its commit.
             let _ = self.journal.with_head().write_tables();
             Point::CellArrived.reach();
