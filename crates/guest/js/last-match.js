@@ -2,6 +2,7 @@
 //
 // Keeping the last match slows every regular expression, so it starts only when some source names one of them.
 
+const { callerFile } = require("cellkeep:native");
 const { defineHidden } = require("./globals.js");
 const { noteOriginal } = require("./repair.js");
 
@@ -32,7 +33,9 @@ function startKeeping() {
     /** @type {(this: RegExp, text: string) => RegExpExecArray | null} */
     exec(text) {
       const match = exec(this, text);
-      if (match) last = { groups: match.slice(), index: match.index, input: match.input };
+      // Our own scripts match where Node does not, such as in `path` or `console.log`.
+      if (match && !callerFile()?.startsWith("cellkeep:"))
+        last = { groups: match.slice(), index: match.index, input: match.input };
       return match;
     },
   });

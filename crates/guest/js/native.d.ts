@@ -155,6 +155,8 @@ export function startRedacting(values: string[], environment: [string, string][]
 export function isSecretSetting(name: string, value: string): boolean;
 /** A copy with a star for each character of a secret, if the bytes have any. */
 export function maskBytes(bytes: Uint8Array): Uint8Array | undefined;
+/** The file of the JavaScript that called the running function, perhaps through built-ins. */
+export function callerFile(): string | undefined;
 /** What the heap holds, garbage included. */
 export function heapBytes(): number;
 /** A cell is stopped at its memory limit. A request has to ask. */

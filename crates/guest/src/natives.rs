@@ -28,6 +28,7 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("locateInModule", modules::locate),
     ("evaluate", |host, args| host.realm.evaluate(&host.realm.text(&args[0])?, host.realm.text(&args[1])?)),
     ("isFileInUse", |host, args| Ok(Value::boolean(host.realm.is_file_in_use(&host.realm.text(&args[0])?)))),
+    ("callerFile", |host, _| host.realm.caller_file()),
     ("currentCell", |host, _| Ok(Value::number(host.tasks.current().0 as f64))),
     ("currentScope", |host, _| Ok(host.tasks.current_task().scope)),
     ("enterTask", enter_task),
