@@ -23,7 +23,11 @@ const ALL_FIELDS = [...DATE_FIELDS, ...TIME_FIELDS];
 
 /** @param {string} locale */
 const defaultCalendar = (locale) =>
-  /^th\b/.test(locale) ? "buddhist" : /^(fa|ps|lrc|mzn)\b|-(AF|IR)\b/.test(locale) ? "persian" : "gregory";
+  /^th\b/.test(locale)
+    ? "buddhist"
+    : /^(fa|mzn|ps(?!-PK)|lrc(?!-IQ)|ckb-IR|uz-Arab|uz-AF)\b/.test(locale)
+      ? "persian"
+      : "gregory";
 
 /** @param {string} [name] */
 function resolveZone(name) {

@@ -100,7 +100,7 @@ class Cloner {
 
   /** @param {any} source @param {any} copy */
   #fill(source, copy) {
-    if (proxyTarget(source)) return;
+    if (proxyTarget(source) || source === copy) return;
     switch (className(source)) {
       case "Object":
       case "Array":

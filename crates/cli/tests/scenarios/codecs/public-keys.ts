@@ -136,3 +136,5 @@ for (const limit of [{ alg: "PS256", use: "sig", key_ops: ["sign"] }, { alg: "RS
 }
 const pair = await subtle.generateKey({ name: "RSA-PSS", modulusLength: 2048, publicExponent: new Uint8Array([1, 0, 1]), hash: "SHA-256" }, false, ["sign", "verify"]);
 console.log(pair.publicKey.usages, pair.privateKey.usages, pair.publicKey.extractable, pair.privateKey.extractable);
+const cloned = structuredClone({ rsa, web: pair.privateKey });
+console.log(cloned.rsa.equals(rsa), (await subtle.sign({ name: "RSA-PSS", saltLength: 0 }, cloned.web, new Uint8Array(1))).byteLength);

@@ -23,3 +23,4 @@ const york = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "Ame
 console.log(york.formatRangeToParts(at("2024-03-05T02:00"), at("2024-03-15T12:00")).map(({ type, value, source }) => `${type} ${source} ${value}`));
 try { york.formatRange(start, undefined as any); } catch (error: any) { console.log(error.name); }
 try { york.formatRange(start, NaN); } catch (error: any) { console.log(error.name); }
+console.log(["en-AF", "az-IR", "ps", "ps-PK"].map((locale) => new Intl.DateTimeFormat(locale).resolvedOptions().calendar));

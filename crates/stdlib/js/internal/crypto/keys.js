@@ -1,6 +1,7 @@
 // Node's `KeyObject` and the Web's `CryptoKey`. Their bytes are private, so printing one shows none.
 
 const { op } = require("cellkeep:ops");
+const { CLONE } = require("../../web/interface.js");
 const { checkInteger, codedError, invalidType, invalidValue } = require("../errors.js");
 const { answerLater, toBytes, toOutput } = require("./common.js");
 
@@ -47,6 +48,11 @@ class CryptoKey {
     throw codedError(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
   }
 
+  /** A key never changes, so it is its own copy. */
+  [CLONE]() {
+    return this;
+  }
+
   get [Symbol.toStringTag]() {
     return "CryptoKey";
   }
@@ -77,6 +83,10 @@ class KeyObject {
     return (
       this.type === other.type && ours.curve === theirs.curve && equal(ours.public ?? ours, theirs.public ?? theirs)
     );
+  }
+
+  [CLONE]() {
+    return this;
   }
 
   get [Symbol.toStringTag]() {

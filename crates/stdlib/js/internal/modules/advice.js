@@ -47,6 +47,7 @@ const NAMES = {
   WebAssembly: "cellkeep cannot run WebAssembly, so use a package in plain JavaScript, or a program through `sh`",
   Worker: "start other processes with `sh`",
 };
+for (const name of ["fs", "os", "path", "util"]) NAMES[name] = `only a cell's own code has it, so import node:${name}`;
 
 /**
  * @param {string} message That of a `ReferenceError`.
