@@ -171,9 +171,8 @@ fn each_cell_uses_the_proxy_of_its_caller() {
     assert_eq!(counts_after(&sandbox, &url), (3, 2));
 }
 
-#[test]
-fn tls_trusts_only_what_the_caller_trusts() {
-    let (_, mut sandbox) = start();
+/// The settings of a server whose certificate is the sandbox's `roots/own.pem`.
+fn own_tls(sandbox: &Sandbox) -> ServerConfig {
     let make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem \
         -out roots/own.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     fs::create_dir(sandbox.path("roots")).unwrap();
@@ -183,8 +182,55 @@ fn tls_trusts_only_what_the_caller_trusts() {
     let key = PrivateKeyDer::from_pem_file(sandbox.path("key.pem")).unwrap();
     let tls =
         ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions().unwrap();
-    let tls = tls.with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
-    let port = Server::start(Some(tls)).port;
+    tls.with_no_client_auth().with_single_cert(vec![certificate], key).unwrap()
+}
+
+#[test]
+fn node_https_verifies_as_its_options_say_and_speaks_http_1() {
+    let (_, sandbox) = start();
+    // The server would take HTTP/2, and could not speak it.
+    let mut tls = own_tls(&sandbox);
+    tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+    let url = format!("https://127.0.0.1:{}/json", Server::start(Some(tls)).port);
+    sandbox.ok(&format!(
+        "const https = require('https'), status = (options) => new Promise((resolve) =>
+            https.get('{url}', options, (got) => resolve(got.resume().statusCode)).on('error', (e) => resolve(e.code)))"
+    ));
+    fs::write(sandbox.path("as-got-does.cjs"), "exports.checkServerIdentity = require('tls').checkServerIdentity")
+        .unwrap();
+    let refused = "'UNABLE_TO_VERIFY_LEAF_SIGNATURE'";
+    for (code, wanted) in [
+        ("status({ rejectUnauthorized: false })", "200"),
+        ("status({})", refused),
+        ("https.globalAgent = new https.Agent({ rejectUnauthorized: false }); status({})", "200"),
+        ("status({ agent: false })", refused),
+        ("https.globalAgent = new https.Agent(); process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0'; status({})", "200"),
+        ("status({ rejectUnauthorized: true })", refused),
+        ("process.env.NODE_EXTRA_CA_CERTS = 'roots/own.pem'; status({ rejectUnauthorized: true })", "200"),
+        ("status(require('./as-got-does.cjs'))", "200"),
+        ("status({ checkServerIdentity() {} }).catch((error) => error.code)", "'ERR_NOT_SUPPORTED'"),
+    ] {
+        assert_eq!(sandbox.ok(code), wanted, "{code}");
+    }
+}
+
+#[test]
+fn a_signal_ends_a_node_request_that_is_under_way() {
+    let (server, sandbox) = start();
+    sandbox.ok("const { once } = require('events'), controller = new AbortController(), { signal } = controller;
+        const requests = ['/hold', '/hold?begun'].map((path) => require('http').get(process.env.TEST_HTTP + path, { signal }));
+        const names = [];
+        for (const request of requests) request.on('error', (error) => names.push(error.name));
+        await once(requests[1], 'response');");
+    sandbox.ok("controller.abort()");
+    assert_eq!(sandbox.ok("names"), "[ 'AbortError', 'AbortError' ]");
+    until_nothing_is_open(&server, &sandbox);
+}
+
+#[test]
+fn tls_trusts_only_what_the_caller_trusts() {
+    let (_, mut sandbox) = start();
+    let port = Server::start(Some(own_tls(&sandbox))).port;
 
     for (variable, value, host, wanted) in [
         ("NODE_EXTRA_CA_CERTS", "roots/own.pem", "127.0.0.1", "200"),

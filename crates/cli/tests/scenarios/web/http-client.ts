@@ -53,3 +53,9 @@ for (const bad of [
   }
 }
 console.log(https.globalAgent instanceof http.Agent, https.globalAgent.defaultPort);
+// %%
+const packed = await responseTo(new http.ClientRequest(`${base}/gzip`).end());
+console.log(packed.headers["content-encoding"], (await buffer(packed)).subarray(0, 2));
+const patient = http.request({ hostname, defaultPort: port, path: "/echo", method: "PUT", headers: { Expect: "100-continue" } });
+patient.on("continue", () => patient.end("late"));
+console.log(((await json(await responseTo(patient))) as any).body);

@@ -25,8 +25,8 @@ function clientFor(name, defaultPort, Parent = EventEmitter) {
       Object.assign(agent, { defaultPort, protocol, options: { ...options }, keepAlive, maxSockets });
     },
   );
-  /** @param {any[]} args */
-  const request = (...args) => requests().ClientRequest.start(protocol, args);
+  /** @type {(input?: unknown, options?: unknown, callback?: unknown) => any} */
+  const request = (input, options, callback) => new (requests().ClientRequest)(input, options, callback, name);
   return {
     Agent,
     Server: standIn(name, "Server"),

@@ -4,10 +4,10 @@ const { queueMicrotask } = require("cellkeep:tasks");
 const { setTimeout, clearTimeout } = require("cellkeep:timers").globals;
 const { Buffer } = /** @type {any} */ (require("../../node/buffer.js"));
 const EventEmitter = require("../../node/events.js");
-const { Writable, addAbortSignal } = /** @type {any} */ (require("../../node/stream.js"));
-const { AbortController } = require("../../web/abort.js");
+const { Writable } = /** @type {any} */ (require("../../node/stream.js"));
+const { AbortController, onAbort } = require("../../web/abort.js");
 const { Exchange } = require("../../web/fetch/exchange.js");
-const { codedError } = require("../errors.js");
+const { abortError, codedError } = require("../errors.js");
 const { IncomingMessage, reset } = require("./response.js");
 const { targetOf, validateHeaderName, validateHeaderValue } = require("./target.js");
 
@@ -50,7 +50,7 @@ class Socket extends EventEmitter {
 
 class ClientRequest extends Writable {
   #url;
-  #trustsAnyone;
+  #variables = {};
   #aborter = new AbortController();
   /** @type {Uint8Array[]} */
   #chunks = [];
@@ -62,31 +62,43 @@ class ClientRequest extends Writable {
   res = null;
   socket = new Socket(this);
 
-  /** @type {(protocol: string, args: any[]) => ClientRequest} */
-  static start(protocol, args) {
-    const request = new ClientRequest(
-      targetOf(
-        protocol,
-        args.filter((given) => typeof given !== "function"),
-      ),
-    );
-    return typeof args.at(-1) === "function" ? request.once("response", args.at(-1)) : request;
-  }
-
-  /** @param {ReturnType<typeof targetOf>} target */
-  constructor({ options, url, ...shown }) {
+  /**
+   * @param {unknown} [input]
+   * @param {unknown} [given]
+   * @param {unknown} [callback]
+   * @param {"http" | "https"} [moduleName]
+   */
+  constructor(input, given, callback, moduleName = "http") {
     super({ autoDestroy: false });
+    const args = [input, given, callback];
+    const onResponse = args.find((argument) => typeof argument === "function");
+    const { options, url, ...shown } = targetOf(
+      moduleName,
+      args.filter((argument) => argument !== onResponse),
+    );
     const { agent, auth, headers, rejectUnauthorized, signal, timeout } = options;
-    Object.assign(this, shown, { agent, protocol: url.slice(0, url.indexOf("/")) });
+    Object.assign(this, shown, { agent, protocol: `${moduleName}:` });
     this.#url = url;
-    this.#trustsAnyone = (agent?.options?.rejectUnauthorized ?? rejectUnauthorized) === false;
+    const verifies = agent?.options?.rejectUnauthorized ?? rejectUnauthorized;
+    if (verifies !== undefined) this.#variables = { NODE_TLS_REJECT_UNAUTHORIZED: verifies === false ? "0" : "1" };
+    if (onResponse) this.once("response", onResponse);
     if (auth) this.setHeader("Authorization", `Basic ${Buffer.from(auth).toString("base64")}`);
     const list = Array.isArray(headers) ? headers.flat() : [];
     for (let at = 0; at < list.length; at += 2) this.appendHeader(list[at], list[at + 1]);
     if (!Array.isArray(headers)) for (const [name, value] of Object.entries(headers ?? {})) this.setHeader(name, value);
     this.setTimeout(timeout ?? agent?.options?.timeout ?? 0);
-    if (signal) addAbortSignal(signal, this);
-    queueMicrotask(() => this.destroyed || this.emit("socket", this.socket));
+    // `addAbortSignal` would stop listening at `end()`, which is where the waiting starts.
+    if (signal)
+      this.once(
+        "close",
+        onAbort(signal, () => this.destroy(abortError(signal))),
+      );
+    queueMicrotask(() => {
+      if (this.destroyed) return;
+      this.emit("socket", this.socket);
+      // The server hears nothing before `end()`, so a caller that waited for its word would wait for ever.
+      if (/100-continue/i.test(`${this.getHeader("expect")}`)) this.emit("continue");
+    });
   }
 
   /** @type {(name: string, value: unknown) => this} */
@@ -162,17 +174,16 @@ class ClientRequest extends Writable {
 
   async #send() {
     const body = Buffer.concat(this.#chunks.splice(0));
-    for (const name of ["transfer-encoding", "content-length"]) this.removeHeader(name);
-    if (body.length > 0 || /^(?:POST|PUT|PATCH)$/.test(this.method)) this.setHeader("Content-Length", body.length);
-    if (!this.hasHeader("accept-encoding")) this.setHeader("Accept-Encoding", "identity");
+    this.removeHeader("transfer-encoding");
+    if (body.length > 0 || this.hasHeader("content-length") || /^(?:POST|PUT|PATCH)$/.test(this.method))
+      this.setHeader("Content-Length", body.length);
     this.headersSent = true;
     const headers = [...this.#headers].flatMap(([name, [, value]]) => {
       const values = [value].flat().map(String);
       return name === "cookie" ? [[name, values.join("; ")]] : values.map((one) => [name, one]);
     });
-    const variables = this.#trustsAnyone ? { NODE_TLS_REJECT_UNAUTHORIZED: "0" } : {};
-    const request = { url: this.#url, method: this.method, headers };
-    const exchange = new Exchange(request, body.length > 0 ? body : undefined, variables);
+    const request = { url: this.#url, method: this.method, headers, isVerbatim: true };
+    const exchange = new Exchange(request, body.length > 0 ? body : undefined, this.#variables);
     const head = await exchange.head(this.#aborter.signal);
     this.socket.touch();
     this.res = IncomingMessage.of(this, head, exchange.body().take());
@@ -183,8 +194,9 @@ class ClientRequest extends Writable {
   _destroy(error, callback) {
     this.socket.setTimeout(0);
     this.#aborter.abort();
-    this.res?.destroy(this.res.complete ? undefined : reset("aborted"));
     callback(error ?? (this.res ? null : reset("socket hang up")));
+    // Second, so that the cause is heard before the response's bare reset.
+    this.res?.destroy(this.res.complete ? undefined : reset("aborted"));
   }
 }
 

@@ -3,12 +3,14 @@
 const { URL } = require("../../web/url.js");
 const { urlToHttpOptions } = require("../../node/url.js");
 const { codedError } = require("../errors.js");
-const { unsupported } = require("../modules/builtins.js");
+const { loadBuiltIn, unsupported } = require("../modules/builtins.js");
 
 /** @typedef {Record<string, any>} Options */
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
-const USE_VARIABLES = "set `https_proxy` or `NODE_EXTRA_CA_CERTS` in `process.env`, or run `curl` through `sh`";
+const USE_VARIABLES =
+  "requests obey `https_proxy`, `http_proxy` and `NODE_EXTRA_CA_CERTS` by themselves, so turn off a package's own " +
+  "proxy (`proxy: false` in axios), or run `curl` through `sh`";
 /** To ignore one of these would reach another server, or trust one, behind the caller's back. */
 const SOCKET_OPTIONS = "addRequest ca cert checkServerIdentity createConnection key localAddress lookup pfx socketPath";
 
@@ -32,18 +34,24 @@ function validateHeaderValue(name, value) {
 /** @param {Options} options */
 function refuseSocketOptions(options) {
   const { agent } = options;
-  const name = SOCKET_OPTIONS.split(" ").find((name) => options[name] || agent?.[name] || agent?.options?.[name]);
+  // Some packages spell out Node's own check of the server's name, which is made anyway.
+  const isOwn = (/** @type {unknown} */ value) => value && value !== loadBuiltIn("tls", false).checkServerIdentity;
+  const name = SOCKET_OPTIONS.split(" ").find((name) =>
+    [options, agent, agent?.options].some((place) => isOwn(place?.[name])),
+  );
   if (name) throw unsupported(`\`${name}\` in a request or its agent`, USE_VARIABLES);
 }
 
 /**
- * @param {string} protocol That of the module.
+ * @param {"http" | "https"} moduleName
  * @param {any[]} args A URL, options, or both.
  */
-function targetOf(protocol, args) {
+function targetOf(moduleName, args) {
+  const protocol = `${moduleName}:`;
   const isUrl = typeof args[0] === "string" || args[0] instanceof URL;
   /** @type {Options} */
   const options = isUrl ? { ...urlToHttpOptions(new URL(args[0])), ...args[1] } : { ...args[0] };
+  options.agent ??= loadBuiltIn(moduleName, false).globalAgent;
   refuseSocketOptions(options);
   if (options.protocol && options.protocol !== protocol) {
     const message = `Protocol "${options.protocol}" not supported. Expected "${protocol}"`;
@@ -57,7 +65,7 @@ function targetOf(protocol, args) {
   const method = options.method || "GET";
   checkToken(method, "Method");
   const origin = new URL(
-    `${protocol}//${host.includes(":") && host[0] !== "[" ? `[${host}]` : host}:${options.port || ""}`,
+    `${protocol}//${host.includes(":") && host[0] !== "[" ? `[${host}]` : host}:${options.port || options.defaultPort || ""}`,
   ).origin;
   return { options, method: method.toUpperCase(), host, path, url: origin + path.replaceAll("#", "%23") };
 }

@@ -54,6 +54,7 @@ const FACTS = {
     isIPv4: (/** @type {unknown} */ text) => isIP(text) === 4,
     isIPv6: (/** @type {unknown} */ text) => isIP(text) === 6,
   },
+  tls: { checkServerIdentity: standIn("tls", "checkServerIdentity") },
   worker_threads: { isMainThread: true, parentPort: null, threadId: 0, workerData: null, markAsUncloneable: undefined },
 };
 

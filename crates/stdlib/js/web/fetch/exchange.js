@@ -36,7 +36,7 @@ class Exchange {
   #uploading;
 
   /**
-   * @param {{ url: string, method: string, headers: string[][] }} request
+   * @param {{ url: string, method: string, headers: string[][], isVerbatim?: boolean }} request
    * @param {Uint8Array | import("./body.js").Stream | undefined} content
    * @param {object} [variables] What this request sees over its cell's environment.
    */

@@ -25,6 +25,8 @@ pub(super) struct Route {
     not_proxied: String,
     /// Plain HTTP needs none, which spares it the loading of the roots.
     trust: Option<Trust>,
+    /// As `node:http` has it: the body comes as it was sent, and HTTP/1.1 lets a `Host` header choose the site.
+    is_verbatim: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -45,7 +47,12 @@ struct Certificates {
 }
 
 impl Route {
-    pub(super) fn to(url: &Url, variable: impl Fn(&str) -> Option<String>, directory: &Path) -> Self {
+    pub(super) fn to(
+        url: &Url,
+        variable: impl Fn(&str) -> Option<String>,
+        directory: &Path,
+        is_verbatim: bool,
+    ) -> Self {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let in_either_case = |name: &str| variable(name).or_else(|| variable(&name.to_ascii_uppercase()));
         let proxy = in_either_case(&format!("{}_proxy", url.scheme())).or_else(|| in_either_case("all_proxy"));
@@ -56,6 +63,7 @@ impl Route {
             proxy,
             not_proxied: in_either_case("no_proxy").unwrap_or_default(),
             trust: uses_tls.then(|| Trust::new(variable, directory)),
+            is_verbatim,
         }
     }
 
@@ -70,6 +78,9 @@ impl Route {
             .pool_idle_timeout(IDLE_TIMEOUT)
             .http1_title_case_headers()
             .no_proxy();
+        if self.is_verbatim {
+            builder = builder.http1_only().no_gzip().no_deflate().no_brotli().no_zstd();
+        }
         if let Some(proxy) = &self.proxy {
             // The message leaves the value out, since it may hold a password.
             let proxy = Proxy::all(proxy).map_err(|_| OpError::new("the proxy variable does not hold a valid URL"))?;

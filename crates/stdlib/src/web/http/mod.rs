@@ -30,6 +30,9 @@ struct Request {
     body: Option<ByteBuf>,
     /// Whether the body follows, through `http.upload`.
     is_streamed: bool,
+    /// See [`Route`].
+    #[serde(default)]
+    is_verbatim: bool,
     /// The variables that the pad's cells have set or deleted.
     settings: HashMap<String, Option<String>>,
     /// Where the pad's cells have moved to.
@@ -44,7 +47,7 @@ fn open(context: &OpContext<'_>, clients: &Clients, request: Request) -> OpResul
         None => caller.variable(name).map(|value| String::from_utf8_lossy(value).into_owned()),
     };
     let directory = request.directory.unwrap_or_else(|| caller.directory.clone().into());
-    let route = Route::to(&url, variable, &directory);
+    let route = Route::to(&url, variable, &directory, request.is_verbatim);
     let peer = Peer { url: url.clone(), has_proxy: route.has_proxy() };
     let client = clients.get(route)?;
 
