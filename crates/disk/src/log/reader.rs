@@ -53,7 +53,7 @@ impl LogReader {
     pub fn committed(&self) -> Result<Position, LogError> {
         let Some((segment, synced)) = self.folder.newest()? else { return Ok(Position::START) };
         Ok(match synced {
-            // Nothing shows that even its header was synced.
+            // It has no records yet, and even its header may not have been synced.
             FIRST_RECORD => segment.header.previous_end,
             _ => segment.position(synced),
         })
@@ -148,7 +148,7 @@ impl LogReader {
                 linked => linked.map_err(LogError::at(&link))?,
             }
         }
-        fork.create_after(end)?;
+        fork.create_ready_after(end)?;
         // Last, since on most file systems the syncs before it have left it nothing to do.
         let parent = target.parent().unwrap_or(target);
         fork.disk.sync_folder(parent).map_err(LogError::at(parent))

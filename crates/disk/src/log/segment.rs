@@ -13,6 +13,10 @@ use crate::{Damage, Disk, DiskFile, LogError};
 
 pub(super) const FIRST_RECORD: u64 = SEGMENT_HEADER_BYTES as u64;
 
+/// Small records extend the file by this much at once. A sync that changes no file size needs no
+/// journal commit from the file system, and takes half the time.
+pub(super) const GROWTH_BYTES: u64 = 64 << 10;
+
 /// How much is read at a time in a search for a record.
 const SEARCH_BYTES: u64 = 16 << 10;
 
@@ -89,6 +93,27 @@ impl Folder {
 
     /// Makes the durable, empty segment that follows `previous_end`.
     pub(super) fn create_after(&self, previous_end: Position) -> Result<Segment, LogError> {
+        self.create(previous_end, |header, _| header.encode())
+    }
+
+    /// The same with a seal and room for records, so that its first writer has no sync to make up and no size to change.
+    /// The seal is written before the sync that it stands for, so nothing may open the folder until this has returned.
+    pub(super) fn create_ready_after(&self, previous_end: Position) -> Result<Segment, LogError> {
+        self.create(previous_end, |header, position| {
+            let seal =
+                Record { position, tag: 0, payload_bytes: 0, synced: FIRST_RECORD, chain: 0, payload_checksum: 0 };
+            let mut bytes = [&header.encode()[..], &seal.encode(header.salt)].concat();
+            bytes.resize(GROWTH_BYTES as usize, 0);
+            bytes
+        })
+    }
+
+    /// `contents` is given the header, and the position of the first record.
+    fn create(
+        &self,
+        previous_end: Position,
+        contents: fn(&SegmentHeader, Position) -> Vec<u8>,
+    ) -> Result<Segment, LogError> {
         let number = previous_end.segment() + 1;
         let path = self.segment_path(number);
         let header = SegmentHeader {
@@ -100,7 +125,7 @@ impl Folder {
         };
         let create = || {
             let file = self.create_anew(&path)?;
-            file.write_at(&header.encode(), 0)?;
+            file.write_at(&contents(&header, Position::new(number, FIRST_RECORD)), 0)?;
             file.sync()?;
             self.disk.sync_folder(&self.path)?;
             Ok(file)

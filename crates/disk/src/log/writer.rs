@@ -9,16 +9,12 @@ use cellkeep_faults::Bug;
 use super::layout::RECORD_HEADER_BYTES;
 use super::mark::MarkWriter;
 use super::recovery::{Tail, TornTail};
-use super::segment::{FIRST_RECORD, Folder, Segment};
+use super::segment::{FIRST_RECORD, Folder, GROWTH_BYTES, Segment};
 use super::{Format, LogReader, Position, Record};
 use crate::{Disk, LogError, ensure_folder};
 
 /// A segment past this size is left at its next sync, so that old data can be deleted by the file.
 const SEGMENT_BYTES: u64 = 4 << 20;
-
-/// Small records extend the file by this much at once. A sync that changes no file size needs no
-/// journal commit from the file system, and takes half the time.
-const GROWTH_BYTES: u64 = 64 << 10;
 
 /// The one writer of a log. The caller makes sure that there is no other.
 ///
@@ -49,7 +45,7 @@ impl Log {
         segment.file = log.folder.disk.open_writable(&segment.path).map_err(LogError::at(&segment.path))?;
 
         let tail = Tail::scan(&segment, synced)?;
-        if tail.synced == FIRST_RECORD {
+        if tail.synced == FIRST_RECORD && !tail.is_sealed() {
             // Its maker may have died before the header or the name was durable. See `adopt_tail` for the second write.
             let header = segment.file.write_at(&segment.header.encode(), 0);
             header.and_then(|()| segment.file.sync()).map_err(LogError::at(&segment.path))?;
