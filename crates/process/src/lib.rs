@@ -20,6 +20,6 @@ pub use crate::alarm::{Alarm, wait_until_readable};
 pub use crate::family::Family;
 pub use crate::identity::ProcessId;
 pub use crate::launch::{Launch, Launched};
-pub use crate::memory::use_one_malloc_arena;
+pub use crate::memory::{prefault_malloc, use_one_malloc_arena};
 pub use crate::spawn::{Child, Reap, inherited};
 pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use cellkeep_disk::RealDisk;
 use cellkeep_engine::{CellNumber, Engine, GuestLibrary, HeadStart, Retention};
-use cellkeep_process::Alarm;
+use cellkeep_process::{Alarm, prefault_malloc};
 use parking_lot::{Condvar, Mutex};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -27,6 +27,9 @@ const IDLE_FACTOR_WITH_HANDLES: u32 = 30;
 
 /// How long an exiting keeper lets its clients read their last replies.
 const FAREWELL: Duration = Duration::from_secs(2);
+
+/// About what a wake allocates, mostly for the chunks that it decodes.
+const WAKE_BYTES: usize = 800 << 10;
 
 pub(super) struct Keeper {
     pub(super) home: Home,
@@ -90,6 +93,7 @@ pub(crate) fn keep(home: Home, name: PadName) -> io::Result<()> {
     std::thread::Builder::new()
         .name("signals".into())
         .spawn(move || signals.forever().next().map(|_| signalled.close()))?;
+    prefault_malloc(WAKE_BYTES);
 
     let idle = std::env::var(IDLE_VARIABLE).ok().and_then(|text| humantime::parse_duration(&text).ok()).unwrap_or(IDLE);
     let mut check_at = Instant::now() + idle.max(FAREWELL / 10);
