@@ -161,3 +161,5 @@ export function callerFile(): string | undefined;
 export function heapBytes(): number;
 /** A cell is stopped at its memory limit. A request has to ask. */
 export function isOverMemoryLimit(): boolean;
+/** Objects like the sample, sooner than a constructor makes them. Its nth property comes from the nth column, if given. */
+export function copies<T>(sample: T, count: number, ...columns: (ArrayLike<unknown> | undefined)[]): T[];

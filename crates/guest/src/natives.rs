@@ -48,6 +48,9 @@ pub(crate) const NATIVES: &[(&str, NativeFunction)] = &[
     ("proxyTarget", |host, args| host.realm.proxy_target(&args[0])),
     ("proxyHandler", |host, args| host.realm.proxy_handler(&args[0])),
     ("copyIterator", |host, args| host.realm.copy_iterator(&args[0], &args[1])),
+    ("copies", |host, args| {
+        host.realm.copies(&args[0], args.number(1) as u64, args.given.get(2..).unwrap_or_default())
+    }),
     ("promiseState", promise_state),
     ("heapBytes", |_, _| Ok(Value::number(crate::heap::meter::used_bytes() as f64))),
     ("isOverMemoryLimit", |_, _| Ok(Value::boolean(crate::heap::meter::is_exhausted()))),

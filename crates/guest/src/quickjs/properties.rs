@@ -1,4 +1,4 @@
-//! Looking at all of an object's own properties at once, without running any of its code.
+//! Reading or copying all of an object's own properties at once, without running any of its code.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -77,6 +77,28 @@ impl Realm {
             keys.iter().try_for_each(|key| self.property(object, key).map(|property| properties.push(property)))?;
             Ok(properties)
         })
+    }
+
+    /// That many objects with the sample's prototype and data. A property whose column is given takes its values from that.
+    pub(crate) fn copies(self, sample: &Value, count: u64, columns: &[Value]) -> JsResult<Value> {
+        let (prototype, properties) = (self.prototype(sample)?, self.own_properties(sample, 0)?);
+        let copy = |row| {
+            // SAFETY: the prototype is live.
+            let copy = unsafe { Value::from_result(self, qjs::JS_NewObjectProto(self.context(), prototype.raw)) }?;
+            for (index, Property { key, content, .. }) in properties.iter().enumerate() {
+                let value = match columns.get(index).filter(|column| !column.is_undefined()) {
+                    Some(column) => self.get_index(column, row)?,
+                    None => content.data().cloned().unwrap_or(Value::UNDEFINED),
+                };
+                let (raw, flags) = (value.into_raw(), qjs::JS_PROP_C_W_E as i32);
+                // SAFETY: the object and the atom are live, and the call takes the value's reference.
+                if unsafe { qjs::JS_DefinePropertyValue(self.context(), copy.raw, key.0, raw, flags) } < 0 {
+                    return Err(Thrown);
+                }
+            }
+            Ok(copy)
+        };
+        self.array((0..count).map(copy).collect::<JsResult<_>>()?)
     }
 
     pub(crate) fn key(self, name: &str) -> Key {

@@ -107,11 +107,13 @@ fn scandir(path: &Path, as_text: bool) -> io::Result<OpValue> {
             FileType::Unknown => statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map_or(0, |file| file.st_mode),
             known => known.as_raw_mode(),
         };
-        entries.push((name.to_vec(), type_bits(mode)));
+        // Most names differ in their first bytes, which compare faster as a number.
+        let start = u128::from_be_bytes(std::array::from_fn(|index| name.get(index).copied().unwrap_or(0)));
+        entries.push((start, name.to_vec(), type_bits(mode)));
     }
-    entries.sort_unstable_by(|(first, _), (second, _)| first.cmp(second));
+    entries.sort_unstable();
     let (names, types): (Vec<_>, Vec<u8>) =
-        entries.into_iter().map(|(name, bits)| (text_or_bytes(name, as_text), bits)).unzip();
+        entries.into_iter().map(|(_, name, bits)| (text_or_bytes(name, as_text), bits)).unzip();
     Ok(record! { "names": OpValue::List(names), "types": types })
 }
 

@@ -6,7 +6,7 @@ const path = require("../../node/path.js");
 const { buffers, decode, isUtf8, toInteger, toMode, toOptions, toPath, toPathText } = require("./arguments.js");
 const { chosen } = require("./caller.js");
 const { fs: constants } = require("./constants.js");
-const { DIRECTORY, Dirent, LINK, toStats } = require("./stats.js");
+const { DIRECTORY, Dirent, LINK, toDirents, toStats } = require("./stats.js");
 
 /** @typedef {Record<string, any>} Options */
 
@@ -78,10 +78,7 @@ function readdir(folder, options) {
   const root = recursive ? toPathText(folder) : toPath(folder);
   if (asText && !recursive) {
     const { names, types } = scandir(root, true);
-    if (withFileTypes)
-      for (let index = names.length - 1; index >= 0; index--)
-        names[index] = new Dirent(names[index], types[index], root);
-    return names;
+    return withFileTypes ? toDirents(names, types, root) : names;
   }
   const found = [];
   /** @type {[any, string][]} Each folder, and its path from the root. */

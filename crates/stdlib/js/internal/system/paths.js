@@ -46,8 +46,8 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
 
   /** A walk joins one folder with many names. @type {(...paths: string[]) => string} */
   function join(folder, name) {
-    // That order leaves out `.`, `..` and the empty name.
-    if (typeof name !== "string" || name <= ".." || arguments.length > 2 || name.includes("/"))
+    // That length leaves out `.`, `..` and the empty name.
+    if (typeof name !== "string" || name.length < 3 || arguments.length > 2 || name.includes("/"))
       return joinAll(arguments);
     if (folder !== lastFolder) {
       lastPrefix = joinAll([folder, "x"]).slice(0, -1);

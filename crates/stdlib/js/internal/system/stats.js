@@ -1,5 +1,6 @@
 // `Stats` and `Dirent`. A file's type is the top four bits of its mode.
 
+const { copies } = require("cellkeep:native");
 const { defineHidden } = require("cellkeep:globals");
 
 const [FIFO, CHARACTER_DEVICE, DIRECTORY, BLOCK_DEVICE, FILE, LINK, SOCKET] = [1, 2, 4, 6, 8, 10, 12];
@@ -80,6 +81,10 @@ class Dirent {
   }
 }
 
+/** @type {(names: string[], types: Uint8Array, parentPath: unknown) => Dirent[]} */
+const toDirents = (names, types, parentPath) =>
+  copies(new Dirent("", 0, parentPath), names.length, names, undefined, undefined, types);
+
 const TESTS = {
   isFile: FILE,
   isDirectory: DIRECTORY,
@@ -120,4 +125,4 @@ function layoutsOf(sample) {
 }
 const layouts = [new Stats(), new Dirent("", 0, "")].map(layoutsOf);
 
-module.exports = { DIRECTORY, Dirent, LINK, Stats, layouts, toStats };
+module.exports = { DIRECTORY, Dirent, LINK, Stats, layouts, toDirents, toStats };
