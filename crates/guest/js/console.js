@@ -1,7 +1,7 @@
 // `console`, as in Node.
 
 const { now, print } = require("cellkeep:native");
-const { format, formatWithOptions } = require("./format.js");
+const { formatList } = require("./format.js");
 const { inspect } = require("./inspect.js");
 const { despiteChanges } = require("./repair.js");
 
@@ -27,7 +27,7 @@ function createConsole(write, { groupIndentation = 2, optionsFor } = {}) {
   /** @type {(descriptor: 1 | 2, args: unknown[]) => string} */
   function textOf(descriptor, args) {
     if (args.length === 1 && typeof args[0] === "string") return args[0];
-    return despiteChanges(() => (optionsFor ? formatWithOptions(optionsFor(descriptor), ...args) : format(...args)));
+    return despiteChanges(() => formatList(args, optionsFor?.(descriptor)));
   }
 
   /** @type {(descriptor: 1 | 2, args: unknown[]) => void} */

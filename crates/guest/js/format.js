@@ -46,11 +46,11 @@ const CONVERSIONS = {
 };
 
 /**
- * @param {object} options For `inspect`.
  * @param {unknown[]} args
+ * @param {object} options For `inspect`.
  */
-function formatWithOptions(options, ...args) {
-  const [template] = args;
+function formatList(args, options = NO_OPTIONS) {
+  const template = args[0];
   let used = 0;
   const parts = [];
   if (typeof template === "string" && args.length > 1 && template.includes("%")) {
@@ -74,6 +74,8 @@ function formatWithOptions(options, ...args) {
 }
 
 /** @param {unknown[]} args */
-const format = (...args) => formatWithOptions(NO_OPTIONS, ...args);
+const format = (...args) => formatList(args);
+/** @type {(options: object, ...args: unknown[]) => string} */
+const formatWithOptions = (options, ...args) => formatList(args, options);
 
-module.exports = { format, formatWithOptions };
+module.exports = { format, formatList, formatWithOptions };

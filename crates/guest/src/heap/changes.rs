@@ -17,7 +17,7 @@ use super::{CHUNKS, FIRST_ALLOCATED_CHUNK, HEADER, chunk_address, top_chunk};
 
 /// When a save finds no more touched chunks than this, they stay writable. The next cell will most likely
 /// touch them again, and hashing a chunk costs less than protecting it and taking the fault.
-const MOST_KEPT_OPEN: usize = 24;
+const MOST_KEPT_OPEN: usize = 64;
 
 /// Once in this many saves, those that have not changed are protected anyway, in case they are no longer in use.
 const SAVES_KEPT_OPEN: u32 = 16;

@@ -7,7 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::blob::BlobRef;
 use super::chunk::Version;
 
-pub(super) const MOST_CHUNKS: usize = 24;
+/// A small cell changes about a dozen chunks of a new heap, and about 30 of a well-used one.
+pub(super) const MOST_CHUNKS: usize = 64;
+
+/// Reading fills only this much, so that a scan does not cost a small pad the memory of all of it.
+const MOST_FILLED_BY_READS: usize = 32;
 
 /// The latest is first. Clones share their chunks, and none holds the lock while it waits for anything.
 #[derive(Debug, Clone, Default)]
@@ -35,7 +39,7 @@ impl Recent {
     /// Keeps a version that was just read, unless there is no room: a scan must not push out the rest.
     pub(super) fn offer(&self, version: Version) -> Option<Version> {
         let mut versions = self.lock();
-        if versions.len() == MOST_CHUNKS {
+        if versions.len() >= MOST_FILLED_BY_READS {
             return Some(version);
         }
         versions.push_back(Arc::new(version));
