@@ -20,7 +20,8 @@ use super::BuiltGuest;
 use super::programs::Program;
 use crate::prove::round::{Count, Round};
 
-const TRIALS: usize = 8;
+/// A live pointer is in every trial. Numbers, and stale pointers that are half overwritten, match a mapping in many.
+const TRIALS: usize = 64;
 const HEAP: Range<u64> = 0x20_0000_0000..0x30_0000_0000;
 
 /// The stack is known by its size. The only larger mapping, for the hashes of pages, is at least twice that.
