@@ -68,13 +68,13 @@ impl Target {
             runs += 1;
             match catch_unwind(|| (self.parse)(&input)) {
                 Ok(false) => {}
-                Ok(true) if corpus.len() < valid + MOST_KEPT => {
-                    accepted += 1;
-                    corpus.push(input);
-                }
                 Ok(true) => {
                     accepted += 1;
-                    corpus[valid + rng.usize(..MOST_KEPT)] = input;
+                    if corpus.len() < valid + MOST_KEPT {
+                        corpus.push(input);
+                    } else {
+                        corpus[valid + rng.usize(..MOST_KEPT)] = input;
+                    }
                 }
                 Err(_) => {
                     let path = workspace::write_evidence(&format!("{name}.input"), &input);

@@ -1,20 +1,18 @@
 // `node:crypto`.
 
 const { op } = require("cellkeep:ops");
-const { RSA_CONSTANTS, isBinary, toBytes, unavailable } = require("../internal/crypto/common.js");
+const { RSA_CONSTANTS, unavailable } = require("../internal/crypto/common.js");
 const { Hash, Hmac, createHash, createHmac, getHashes, hash } = require("../internal/crypto/hash.js");
 const { KeyObject, createSecretKey, generateKey, generateKeySync } = require("../internal/crypto/keys.js");
 const { crypto: webcrypto } = require("../internal/crypto/web.js");
-const { codedError, invalidType } = require("../internal/errors.js");
+const { codedError } = require("../internal/errors.js");
+const { viewBytes } = require("../web/interface.js");
 
 const equal = op("crypto.equal");
 
 /** @type {(a: unknown, b: unknown) => boolean} */
 function timingSafeEqual(a, b) {
-  const [first, second] = Object.entries({ buf1: a, buf2: b }).map(([name, value]) => {
-    if (!isBinary(value)) throw invalidType(name, "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", value);
-    return toBytes(value, name);
-  });
+  const [first, second] = [viewBytes(a, "buf1"), viewBytes(b, "buf2")];
   if (first.length !== second.length) {
     throw codedError(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
   }

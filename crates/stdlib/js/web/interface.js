@@ -2,6 +2,7 @@
 
 const { defineHidden } = require("cellkeep:globals");
 const { inspect } = require("cellkeep:inspect");
+const { className } = require("cellkeep:native");
 const { codedError, invalidType } = require("../internal/errors.js");
 
 /** Our own code passes this to the constructors that scripts may not call. */
@@ -138,9 +139,9 @@ const domException = (message, name) => new /** @type {any} */ (globalThis).DOME
 /** A string without lone surrogates. @param {unknown} value */
 const toText = (value) => `${value}`.toWellFormed();
 
-/** @param {unknown} value */
+/** @param {unknown} value @returns {value is ArrayBufferView | ArrayBufferLike} */
 const isBufferSource = (value) =>
-  ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+  ArrayBuffer.isView(value) || className(value) === "ArrayBuffer" || className(value) === "SharedArrayBuffer";
 
 /**
  * A view of the bytes of a buffer, a typed array or a `DataView`.

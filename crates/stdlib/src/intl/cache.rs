@@ -1,4 +1,4 @@
-//! The formatters that were used last.
+//! The formatters that were built last.
 
 use std::cell::{Ref, RefCell};
 
@@ -14,7 +14,7 @@ pub(super) trait Build: Sized {
     fn build(options: Self::Options) -> OpResult<Self>;
 }
 
-/// Values by their spec, or by a shorter key for it. The latest is last.
+/// Values by their spec, or by a shorter key for it, in the order in which they were built.
 pub(super) struct Cache<T, Key = String>(RefCell<Vec<(Key, T)>>);
 
 impl<T: Build, Key: PartialEq> Cache<T, Key> {

@@ -88,14 +88,10 @@ impl Fields {
     }
 }
 
-fn find_zone(name: &str) -> OpResult<Zone> {
-    Zone::find(name).ok_or_else(|| range_error(format_args!("Invalid time zone specified: {name}")))
-}
-
 fn pattern_for(locale: &Locale, fields: Fields) -> OpResult<String> {
     /// In 2020. ICU4X has other patterns, with the century and the era, for years that could mislead.
     const ORDINARY_MS: i64 = 1_600_000_000_000;
-    let (fields, zone) = (fields.into_builder().build_composite().map_err(range_error)?, find_zone("+00:00")?);
+    let (fields, zone) = (fields.into_builder().build_composite().map_err(range_error)?, Zone::named("+00:00")?);
     with_calendar!(locale, calendar => {
         let formatter = FixedCalendarDateTimeFormatter::try_new(locale.into(), fields).map_err(range_error)?;
         Ok(formatter.format(&zone.at(ORDINARY_MS, calendar)?).pattern().to_string())
@@ -117,7 +113,7 @@ impl Build for DateFormatter {
 
     fn build(options: Options) -> OpResult<Self> {
         let pattern: DateTimePattern = options.pattern.parse().map_err(range_error)?;
-        let (locale, zone) = (parse_locale(&options.locale)?, find_zone(&options.zone)?);
+        let (locale, zone) = (parse_locale(&options.locale)?, Zone::named(&options.zone)?);
         with_calendar!(locale, calendar => {
             let names = FixedCalendarDateTimeNames::<_, CompositeFieldSet>::try_new((&locale).into());
             let mut names = names.map_err(range_error)?;
@@ -141,7 +137,7 @@ impl Build for RangeFormatter {
     fn build((locale, fields, zone): Self::Options) -> OpResult<Self> {
         let fields = fields.into_builder().build_composite_datetime().map_err(range_error)?;
         let formatter = FixedCalendarDateRangeFormatter::try_new(parse_locale(&locale)?.into(), fields);
-        Ok(Self(formatter.map_err(range_error)?, find_zone(&zone)?))
+        Ok(Self(formatter.map_err(range_error)?, Zone::named(&zone)?))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cellkeep_guest::{Access, OpResult, OpTable, OpValue};
+use cellkeep_guest::{Access, OpError, OpResult, OpTable, OpValue};
 use icu::calendar::AsCalendar;
 use icu::time::zone::iana::IanaParserExtended;
 use icu::time::zone::models::AtTime;
@@ -24,8 +24,12 @@ pub(super) struct Zone {
 }
 
 impl Zone {
+    pub(super) fn named(name: &str) -> OpResult<Self> {
+        Self::find(name).ok_or_else(|| unknown(name))
+    }
+
     /// From an IANA name, an offset such as `+05:30`, or what else `TZ` may hold: a rule or a file.
-    pub(super) fn find(name: &str) -> Option<Self> {
+    fn find(name: &str) -> Option<Self> {
         let rules = match name.parse::<UtcOffset>() {
             Ok(offset) => TimeZone::fixed(Offset::from_seconds(offset.to_seconds()).ok()?),
             Err(_) if name.starts_with('/') => TimeZone::tzif(name, &std::fs::read(name).ok()?).ok()?,
@@ -46,6 +50,10 @@ impl Zone {
             self.id.with_offset(Some(offset)).with_zone_name_timestamp(ZoneNameTimestamp::from_epoch_seconds(seconds));
         Ok(ZonedDateTime { date: local.date.to_calendar(calendar), time: local.time, zone })
     }
+}
+
+fn unknown(name: &str) -> OpError {
+    range_error(format_args!("Invalid time zone specified: {name}"))
 }
 
 /// An IANA name as the database spells it.
@@ -73,9 +81,7 @@ fn current() -> String {
 pub(super) fn register(table: &mut OpTable) {
     table.call("intl.zoneSetting", Access::Pure, |_, ()| Ok(setting()));
     table.call("intl.defaultZone", Access::Pure, |_, ()| Ok(current()));
-    table.call("intl.zoneName", Access::Pure, |_, (name,): (String,)| {
-        spelling(&name).ok_or_else(|| range_error(format_args!("Invalid time zone specified: {name}")))
-    });
+    table.call("intl.zoneName", Access::Pure, |_, (name,): (String,)| spelling(&name).ok_or_else(|| unknown(&name)));
     table.call("intl.zoneNames", Access::Pure, |_, ()| {
         let names = IanaParserExtended::new().iter().map(|zone| zone.canonical);
         Ok(names.filter(|name| !name.starts_with("Etc/") && TimeZone::get(name).is_ok()).collect::<OpValue>())

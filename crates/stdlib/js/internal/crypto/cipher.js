@@ -2,7 +2,7 @@
 
 const { StringDecoder } = require("../../node/string_decoder.js");
 const { checkType, codedError } = require("../errors.js");
-const { toBytes, toOutput } = require("./common.js");
+const { cipherName, toBytes, toOutput } = require("./common.js");
 const { secretBytes } = require("./keys.js");
 const { LazyTransform } = require("./lazy-transform.js");
 const { BlockMode, CounterMode, GaloisMode } = require("./modes.js");
@@ -20,7 +20,7 @@ const getCiphers = () => [128, 192, 256].flatMap((bits) => Object.keys(MODES).ma
 /** @param {string} cipher */
 function getCipherInfo(cipher) {
   checkType(cipher, "cipher", "string");
-  const name = cipher.toLowerCase().replace(/^aes(\d+)$/, "aes-$1-cbc");
+  const name = cipherName(cipher);
   if (!getCiphers().includes(name)) return undefined;
   const [, bits, mode] = /** @type {[string, string, keyof typeof MODES]} */ (name.split("-"));
   const { blockSize, ivLength } = MODES[mode];

@@ -1,8 +1,8 @@
 // What the parts of `node:crypto` and `node:zlib` share: reading data, giving it back, and answering later.
 
 const { Buffer } = require("../../node/buffer.js");
+const { isBufferSource, viewBytes } = require("../../web/interface.js");
 const { checkType, codedError, invalidType } = require("../errors.js");
-const { className } = require("cellkeep:native");
 
 const UNAVAILABLE = "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM";
 
@@ -17,9 +17,11 @@ const RSA_CONSTANTS = Object.freeze({
   RSA_PSS_SALTLEN_AUTO: -2,
 });
 
-/** @param {unknown} value */
-const isBinary = (value) =>
-  ArrayBuffer.isView(value) || className(value) === "ArrayBuffer" || className(value) === "SharedArrayBuffer";
+/**
+ * A cipher's name in full. To OpenSSL, `AES256` is `aes-256-cbc`.
+ * @param {string} name
+ */
+const cipherName = (name) => name.toLowerCase().replace(/^aes(\d+)$/, "aes-$1-cbc");
 
 /**
  * The bytes of a string, or a view of those of an `ArrayBuffer` or any view of one.
@@ -30,8 +32,7 @@ const isBinary = (value) =>
  */
 function toBytes(data, name, encoding) {
   if (typeof data === "string") return Buffer.from(data, Buffer.isEncoding(encoding) ? encoding : "utf8");
-  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  if (isBinary(data)) return new Uint8Array(data);
+  if (isBufferSource(data)) return viewBytes(data);
   throw invalidType(name, "of type string or an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
 }
 
@@ -64,6 +65,12 @@ function answerLater(callback, work) {
 }
 
 /**
+ * For a function whose callback is optional.
+ * @type {(callback: unknown, result: unknown) => any}
+ */
+const nowOrLater = (callback, result) => (callback === undefined ? result : answerLater(callback, () => result));
+
+/**
  * Stand-ins for what Node has and we lack, so that importing one works and using it says why it cannot.
  * @param {string} module
  * @param {string} names Separated by spaces.
@@ -81,4 +88,4 @@ function unavailable(module, names, advice) {
 /** @param {string} what */
 const unsupported = (what) => codedError(Error, UNAVAILABLE, `cellkeep does not support ${what}`);
 
-module.exports = { RSA_CONSTANTS, answerLater, isBinary, toBytes, toOutput, unavailable, unsupported };
+module.exports = { RSA_CONSTANTS, answerLater, cipherName, nowOrLater, toBytes, toOutput, unavailable, unsupported };

@@ -2,7 +2,7 @@
 
 const { op } = require("cellkeep:ops");
 const { checkType, codedError, invalidValue } = require("../errors.js");
-const { toBytes, toOutput, unsupported } = require("./common.js");
+const { cipherName, toBytes, toOutput, unsupported } = require("./common.js");
 
 const [decode, encode, encrypt, random] = ["key.decode", "key.encode", "key.encrypt", "crypto.random"].map((name) =>
   op(name),
@@ -110,7 +110,7 @@ function exportPair(pair, options) {
     if (family) throw unsupported(`encrypting a key of the type ${type}: use pkcs8`);
     if (typeof cipher !== "string") throw invalidValue("options.cipher", cipher);
     const secret = toBytes(passphrase, "options.passphrase", encoding);
-    der = encrypt(der, cipher.toLowerCase().replace(/^aes(\d+)$/, "aes-$1-cbc"), secret, random(16), random(16));
+    der = encrypt(der, cipherName(cipher), secret, random(16), random(16));
   }
   if (format === "der") return toOutput(der);
   const label = [encrypts ? "ENCRYPTED" : family, pair.private ? "PRIVATE KEY" : "PUBLIC KEY"].join(" ").trim();

@@ -1,8 +1,9 @@
 // Making and reading public and private `KeyObject`s.
 
 const { op } = require("cellkeep:ops");
+const { isBufferSource } = require("../../web/interface.js");
 const { checkInteger, checkType, codedError, invalidType } = require("../errors.js");
-const { answerLater, isBinary, toOutput, unsupported } = require("./common.js");
+const { answerLater, toOutput, unsupported } = require("./common.js");
 const { exportPair, importPair, publicHalf, typeOf } = require("./key-formats.js");
 const { KeyObject, materialOf, withMaterial, wrongKeyType } = require("./keys.js");
 
@@ -39,7 +40,7 @@ function rsaDetails(pair) {
  * @type {(key: any, type: "public" | "private") => Pair}
  */
 function readPair(key, type) {
-  const options = typeof key === "string" || isBinary(key) || materialOf(key) ? { key } : key;
+  const options = typeof key === "string" || isBufferSource(key) || materialOf(key) ? { key } : key;
   if (typeof options !== "object" || options === null)
     throw invalidType("key", "of type string or an instance of Buffer, KeyObject, or CryptoKey", key);
   const pair = materialOf(options.key) ?? importPair(options, type === "private");

@@ -1,7 +1,7 @@
 // Node's `KeyObject` and the Web's `CryptoKey`. Their bytes are private, so printing one shows none.
 
 const { op } = require("cellkeep:ops");
-const { CLONE } = require("../../web/interface.js");
+const { CLONE, INTERNAL, needInternal } = require("../../web/interface.js");
 const { checkInteger, codedError, invalidType, invalidValue } = require("../errors.js");
 const { answerLater, toBytes, toOutput } = require("./common.js");
 
@@ -44,8 +44,9 @@ function secretBytes(key, name, encoding) {
 }
 
 class CryptoKey {
-  constructor() {
-    throw codedError(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+  /** @param {unknown} key */
+  constructor(key) {
+    needInternal(key);
   }
 
   /** A key never changes, so it is its own copy. */
@@ -61,7 +62,7 @@ class CryptoKey {
 /** @type {(material: Material, algorithm: object, extractable: unknown, usages: string[]) => CryptoKey} */
 function makeCryptoKey(material, algorithm, extractable, usages) {
   const fields = { type: typeOf(material), extractable: Boolean(extractable), algorithm, usages };
-  return withMaterial(Object.freeze(Object.assign(Object.create(CryptoKey.prototype), fields)), material);
+  return withMaterial(Object.freeze(Object.assign(new CryptoKey(INTERNAL), fields)), material);
 }
 
 class KeyObject {

@@ -2,8 +2,9 @@
 
 const { className } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
+const { domException, viewBytes } = require("../../web/interface.js");
 const { checkInteger, invalidType, outOfRange } = require("../errors.js");
-const { answerLater, isBinary, toBytes, toOutput } = require("./common.js");
+const { answerLater, nowOrLater, toOutput } = require("./common.js");
 
 /** @type {(length: number) => Uint8Array} */
 const random = op("crypto.random");
@@ -12,17 +13,13 @@ const PIECE_BYTES = 64 << 10;
 const MOST_BYTES = 2 ** 31 - 1;
 const MOST_RANGE = 2 ** 48 - 1;
 
-/** @type {<T>(callback: unknown, value: T) => T | void} */
-const nowOrLater = (callback, value) => (callback === undefined ? value : answerLater(callback, () => value));
-
 /**
  * @param {any} buffer
  * @param {number} [offset] In elements, as is `size`.
  * @param {number} [size]
  */
 function randomFillSync(buffer, offset = 0, size) {
-  if (!isBinary(buffer)) throw invalidType("buf", "an instance of ArrayBuffer or ArrayBufferView", buffer);
-  const [bytes, unit] = [toBytes(buffer, "buf"), buffer.BYTES_PER_ELEMENT ?? 1];
+  const [bytes, unit] = [viewBytes(buffer, "buf"), buffer.BYTES_PER_ELEMENT ?? 1];
   checkInteger(offset, "offset", 0, bytes.length / unit);
   size ??= bytes.length / unit - offset;
   checkInteger(size, "size", 0, bytes.length / unit - offset);
@@ -74,12 +71,10 @@ function randomUUID() {
 
 /** @param {ArrayBufferView} array */
 function getRandomValues(array) {
-  const { DOMException } = /** @type {any} */ (globalThis);
   if (!/^(Big)?(Int|Uint)\d/.test(className(array) ?? "")) {
-    throw new DOMException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
+    throw domException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
   }
-  if (array.byteLength > 65_536)
-    throw new DOMException("The requested length exceeds 65,536 bytes", "QuotaExceededError");
+  if (array.byteLength > 65_536) throw domException("The requested length exceeds 65,536 bytes", "QuotaExceededError");
   return randomFillSync(array);
 }
 

@@ -2,7 +2,7 @@
 
 const { op } = require("cellkeep:ops");
 const { checkInteger, codedError, invalidValue } = require("../errors.js");
-const { RSA_CONSTANTS, answerLater, toBytes, toOutput, unsupported } = require("./common.js");
+const { RSA_CONSTANTS, nowOrLater, toBytes, toOutput, unsupported } = require("./common.js");
 const { Digest } = require("./digest.js");
 const { algorithmName } = require("./hash.js");
 const { readPair } = require("./key-pairs.js");
@@ -42,16 +42,13 @@ function prepare(algorithm, data, key, type) {
   return [pair, schemeOf(pair, undefined, key), bytes];
 }
 
-/** @type {(callback: unknown, result: unknown) => any} */
-const answer = (callback, result) => (callback === undefined ? result : answerLater(callback, () => result));
-
 /** @type {(algorithm: string | null | undefined, data: unknown, key: unknown, callback?: unknown) => any} */
 const sign = (algorithm, data, key, callback) =>
-  answer(callback, toOutput(signWith(...prepare(algorithm, data, key, "private"))));
+  nowOrLater(callback, toOutput(signWith(...prepare(algorithm, data, key, "private"))));
 
 /** @type {(algorithm: string | null | undefined, data: unknown, key: unknown, signature: unknown, callback?: unknown) => any} */
 const verify = (algorithm, data, key, signature, callback) =>
-  answer(callback, verifyWith(...prepare(algorithm, data, key, "public"), toBytes(signature, "signature")));
+  nowOrLater(callback, verifyWith(...prepare(algorithm, data, key, "public"), toBytes(signature, "signature")));
 
 class Signer extends LazyTransform {
   /** @type {InstanceType<typeof Digest> | undefined} */

@@ -1,7 +1,7 @@
 // The checks that every algorithm of `crypto.subtle` makes.
 
+const { domException } = require("../../web/interface.js");
 const { invalidType } = require("../errors.js");
-const { isBinary, toBytes } = require("./common.js");
 const { CryptoKey } = require("./keys.js");
 
 const HASHES = ["SHA-1", "SHA-256", "SHA-384", "SHA-512"];
@@ -19,15 +19,6 @@ const PAIR_USAGES = {
   X25519: AGREEING,
 };
 
-/** @type {(name: string, message: string) => Error} */
-const failure = (name, message) => new /** @type {any} */ (globalThis).DOMException(message, name);
-
-/** @type {(data: unknown, name: string) => Uint8Array} */
-function binary(data, name) {
-  if (!isBinary(data)) throw invalidType(name, "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
-  return toBytes(data, name);
-}
-
 /**
  * An algorithm's parameters, with its name as the standard spells it.
  * @param {any} algorithm
@@ -37,7 +28,10 @@ function normalize(algorithm, names) {
   const given = typeof algorithm === "object" ? algorithm?.name : algorithm;
   const name = names.find((name) => name.toUpperCase() === String(given).toUpperCase());
   if (name) return { ...(typeof algorithm === "object" && algorithm), name };
-  throw failure("NotSupportedError", `Unrecognized algorithm name: ${given}. Here, cellkeep has ${names.join(", ")}`);
+  throw domException(
+    `Unrecognized algorithm name: ${given}. Here, cellkeep has ${names.join(", ")}`,
+    "NotSupportedError",
+  );
 }
 
 /**
@@ -48,7 +42,7 @@ function failing(name, work) {
   try {
     return work();
   } catch (error) {
-    throw failure(name, /** @type {Error} */ (error).message);
+    throw domException(/** @type {Error} */ (error).message, name);
   }
 }
 
@@ -56,7 +50,7 @@ function failing(name, work) {
 function checkUsages(name, usages, allowed, mayBeEmpty) {
   const asked = [...new Set(usages)];
   if ((mayBeEmpty || asked.length > 0) && asked.every((usage) => allowed.includes(usage))) return asked;
-  throw failure("SyntaxError", `The usages of this ${name} key must be among [${allowed.join(", ")}]`);
+  throw domException(`The usages of this ${name} key must be among [${allowed.join(", ")}]`, "SyntaxError");
 }
 
 /** @type {(key: any, name: string, usage: string) => unknown} */
@@ -64,9 +58,9 @@ function useKey(key, name, usage) {
   if (!(key instanceof CryptoKey)) throw invalidType("key", "an instance of CryptoKey", key);
   const { algorithm, usages } = /** @type {any} */ (key);
   if (algorithm.name !== name || !usages.includes(usage)) {
-    throw failure("InvalidAccessError", "The requested operation is not valid for the provided key");
+    throw domException("The requested operation is not valid for the provided key", "InvalidAccessError");
   }
   return key;
 }
 
-module.exports = { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, useKey };
+module.exports = { HASHES, PAIR_USAGES, checkUsages, failing, normalize, useKey };

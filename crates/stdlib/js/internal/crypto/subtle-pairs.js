@@ -1,13 +1,14 @@
 // The public-key algorithms of `crypto.subtle`, on those of `node:crypto`.
 
 const { op } = require("cellkeep:ops");
+const { domException, viewBytes } = require("../../web/interface.js");
 const { RSA_CONSTANTS, toOutput } = require("./common.js");
 const { diffieHellman, privateDecrypt, publicEncrypt } = require("./exchange.js");
 const { exportPair, importPair, publicHalf, toJwk } = require("./key-formats.js");
 const { generator, rsaDetails } = require("./key-pairs.js");
 const { makeCryptoKey, materialOf } = require("./keys.js");
 const signatures = require("./signatures.js");
-const { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, useKey } = require("./subtle-common.js");
+const { HASHES, PAIR_USAGES, checkUsages, failing, normalize, useKey } = require("./subtle-common.js");
 
 /** @typedef {import("./keys.js").Pair} Pair */
 
@@ -18,14 +19,14 @@ const { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, u
 function curveOf({ name, namedCurve }) {
   if (!name.startsWith("EC")) return name.startsWith("RSA") ? undefined : name;
   if (["P-256", "P-384", "P-521"].includes(namedCurve)) return namedCurve;
-  throw failure("NotSupportedError", `Unrecognized namedCurve: ${namedCurve}`);
+  throw domException(`Unrecognized namedCurve: ${namedCurve}`, "NotSupportedError");
 }
 
 /** @type {(pair: Pair, algorithm: any, extractable: boolean, usages: Iterable<string>) => object} */
 function makeKey(pair, algorithm, extractable, usages) {
   const { name } = algorithm;
   if ((pair.curve ?? undefined) !== curveOf(algorithm))
-    throw failure("DataError", `Invalid key type: ${pair.curve ?? "RSA"}`);
+    throw domException(`Invalid key type: ${pair.curve ?? "RSA"}`, "DataError");
   const asked = checkUsages(name, usages, PAIR_USAGES[name][pair.private ? "private" : "public"], !pair.private);
   if (pair.curve) {
     return makeCryptoKey(pair, name === pair.curve ? { name } : { name, namedCurve: pair.curve }, extractable, asked);
@@ -41,7 +42,7 @@ function generateKey(algorithm, extractable, usages) {
   const [allowed, namedCurve] = [PAIR_USAGES[name], curveOf(algorithm)];
   const asked = checkUsages(name, usages, [...allowed.public, ...allowed.private]);
   const type = name.startsWith("EC") ? "ec" : namedCurve ? name.toLowerCase() : "rsa";
-  const exponent = namedCurve ? undefined : Number(`0x${toOutput(binary(publicExponent, "publicExponent"), "hex")}`);
+  const exponent = namedCurve ? undefined : Number(`0x${toOutput(viewBytes(publicExponent, "publicExponent"), "hex")}`);
   const pair = failing("OperationError", () =>
     generator(type, { modulusLength, publicExponent: exponent, namedCurve })(),
   );
@@ -57,8 +58,8 @@ function generateKey(algorithm, extractable, usages) {
 function importKey(format, data, algorithm, extractable, usages) {
   const curve = curveOf(algorithm);
   if (!["jwk", "spki", "pkcs8", curve && "raw"].includes(format))
-    throw failure("NotSupportedError", `Unable to import an ${algorithm.name} key in the format ${format}`);
-  const key = format === "jwk" ? data : binary(data, "keyData");
+    throw domException(`Unable to import an ${algorithm.name} key in the format ${format}`, "NotSupportedError");
+  const key = format === "jwk" ? data : viewBytes(data, "keyData");
   const pair = failing("DataError", () => {
     if (format === "jwk") return importPair({ key, format }, key?.d !== undefined);
     return format === "raw" ? op("key.fromPoint")(curve, key) : importPair({ key, format: "der", type: format }, false);
@@ -71,7 +72,7 @@ function exportKey(format, key) {
   const [pair, { name }] = [/** @type {Pair} */ (materialOf(key)), key.algorithm];
   if (format === "jwk") return toJwk(pair);
   if (!(pair.private ? ["pkcs8"] : ["spki", pair.curve && "raw"]).includes(format))
-    throw failure("NotSupportedError", `Unable to export an ${name} ${key.type} key in the format ${format}`);
+    throw domException(`Unable to export an ${name} ${key.type} key in the format ${format}`, "NotSupportedError");
   return new Uint8Array(format === "raw" ? pair.public : exportPair(pair, { format: "der", type: format })).buffer;
 }
 
@@ -104,17 +105,17 @@ function verify(algorithm, key, signature, data) {
 
 /** @type {(algorithm: any, key: any, data: Uint8Array, encrypts: boolean) => ArrayBuffer} */
 function crypt({ label }, key, data, encrypts) {
-  const options = { key, oaepHash: key.algorithm.hash.name, oaepLabel: label && binary(label, "algorithm.label") };
+  const options = { key, oaepHash: key.algorithm.hash.name, oaepLabel: label && viewBytes(label, "algorithm.label") };
   return operate(() => (encrypts ? publicEncrypt : privateDecrypt)(options, data));
 }
 
 /** @type {(algorithm: any, privateKey: unknown, bits?: number | null) => Uint8Array} */
 function derive({ name, public: publicKey }, privateKey, bits) {
   if (publicKey?.type !== "public" || publicKey.algorithm?.name !== name)
-    throw failure("InvalidAccessError", `algorithm.public must be a public ${name} key`);
+    throw domException(`algorithm.public must be a public ${name} key`, "InvalidAccessError");
   const secret = new Uint8Array(operate(() => diffieHellman({ privateKey, publicKey })));
   bits ??= secret.length * 8;
-  if (bits > secret.length * 8) throw failure("OperationError", "derived bit length is too small");
+  if (bits > secret.length * 8) throw domException("derived bit length is too small", "OperationError");
   if (bits % 8) secret[bits >> 3] &= 0xff00 >> (bits % 8);
   return secret.slice(0, Math.ceil(bits / 8));
 }

@@ -1,10 +1,11 @@
 // `crypto.subtle`: digests and the algorithms with secret keys. The others load when they are first used.
 
 const { op } = require("cellkeep:ops");
+const { domException, viewBytes } = require("../../web/interface.js");
 const { toBytes, toOutput } = require("./common.js");
 const { Digest, findAlgorithm } = require("./digest.js");
 const { makeCryptoKey, secretBytes } = require("./keys.js");
-const { HASHES, PAIR_USAGES, binary, checkUsages, failing, failure, normalize, useKey } = require("./subtle-common.js");
+const { HASHES, PAIR_USAGES, checkUsages, failing, normalize, useKey } = require("./subtle-common.js");
 
 const CIPHERS = ["AES-GCM", "AES-CBC"];
 const DERIVERS = ["PBKDF2", "HKDF"];
@@ -34,8 +35,8 @@ function makeKey(bytes, { name, hash }, extractable, usages) {
         ? [["encrypt", "decrypt", "wrapKey", "unwrapKey"], { name, length }, [128, 192, 256].includes(length)]
         : [["deriveKey", "deriveBits"], { name }, true];
   const asked = checkUsages(name, usages, allowed);
-  if (extractable && DERIVERS.includes(name)) throw failure("SyntaxError", `${name} keys are not extractable`);
-  if (!isValid) throw failure("DataError", "Invalid key length");
+  if (extractable && DERIVERS.includes(name)) throw domException(`${name} keys are not extractable`, "SyntaxError");
+  if (!isValid) throw domException("Invalid key length", "DataError");
   return makeCryptoKey(new Uint8Array(bytes), algorithm, extractable, asked);
 }
 
@@ -54,14 +55,14 @@ function crypt(algorithm, key, data, usage) {
   const { Cipheriv, Decipheriv } = require("./cipher.js");
   const type = normalize(algorithm, [...CIPHERS, "RSA-OAEP"]);
   const { name, iv, additionalData, tagLength = 128 } = type;
-  const [input, encrypts] = [binary(data, "data"), usage === "encrypt" || usage === "wrapKey"];
+  const [input, encrypts] = [viewBytes(data, "data"), usage === "encrypt" || usage === "wrapKey"];
   if (PAIRED.includes(name)) return pairs().crypt(type, useKey(key, name, usage), input, encrypts);
-  const [secret, ivBytes] = [useSecret(key, name, usage), binary(iv, "algorithm.iv")];
+  const [secret, ivBytes] = [useSecret(key, name, usage), viewBytes(iv, "algorithm.iv")];
   const [hasTag, authTagLength] = [name === "AES-GCM", tagLength / 8];
   return failing("OperationError", () => {
     const cipherName = name.replace("-", `-${secret.length * 8}-`);
     const cipher = new (encrypts ? Cipheriv : Decipheriv)(cipherName, secret, ivBytes, { authTagLength });
-    if (hasTag && additionalData) cipher.setAAD(binary(additionalData, "algorithm.additionalData"));
+    if (hasTag && additionalData) cipher.setAAD(viewBytes(additionalData, "algorithm.additionalData"));
     if (hasTag && !encrypts) cipher.setAuthTag(input.subarray(-authTagLength));
     const pieces = [cipher.update(hasTag && !encrypts ? input.subarray(0, -authTagLength) : input), cipher.final()];
     if (hasTag && encrypts) pieces.push(cipher.getAuthTag());
@@ -75,12 +76,17 @@ function derive(algorithm, key, bits, usage) {
   const type = normalize(algorithm, [...DERIVERS, "ECDH", "X25519"]);
   const { name, hash, salt, info, iterations } = type;
   if (PAIRED.includes(name)) return pairs().derive(type, useKey(key, name, usage), bits);
-  const [secret, digest, saltBytes] = [useSecret(key, name, usage), hashOf(hash).name, binary(salt, "algorithm.salt")];
-  if (typeof bits !== "number" || bits % 8 !== 0) throw failure("OperationError", "length must be a multiple of 8");
+  const [secret, digest, saltBytes] = [
+    useSecret(key, name, usage),
+    hashOf(hash).name,
+    viewBytes(salt, "algorithm.salt"),
+  ];
+  if (typeof bits !== "number" || bits % 8 !== 0)
+    throw domException("length must be a multiple of 8", "OperationError");
   return new Uint8Array(
     name === "PBKDF2"
       ? pbkdf2Sync(secret, saltBytes, iterations, bits / 8, digest)
-      : hkdfSync(digest, secret, saltBytes, binary(info, "algorithm.info"), bits / 8),
+      : hkdfSync(digest, secret, saltBytes, viewBytes(info, "algorithm.info"), bits / 8),
   );
 }
 
@@ -107,15 +113,15 @@ function checkJwk({ alg, ext, key_ops, use }, { algorithm, extractable, usages }
     use: use && usages.length > 0 && use !== (SIGNERS.includes(algorithm.name) ? "sig" : "enc"),
   };
   const [member] = Object.entries(conflicts).find(([, conflicts]) => conflicts) ?? [];
-  if (member) throw failure("DataError", `Invalid JWK: its "${member}" does not allow that use`);
+  if (member) throw domException(`Invalid JWK: its "${member}" does not allow that use`, "DataError");
 }
 
 /** @type {(format: string, data: any) => Uint8Array} */
 function readSecret(format, data) {
-  if (format === "raw") return binary(data, "keyData");
+  if (format === "raw") return viewBytes(data, "keyData");
   if (format !== "jwk") throw unknownFormat(format);
   if (data?.kty === "oct" && typeof data.k === "string") return toBytes(data.k, "k", "base64url");
-  throw failure("DataError", "Invalid JWK: it is not a secret key");
+  throw domException("Invalid JWK: it is not a secret key", "DataError");
 }
 
 /** @type {(format: string, key: unknown) => object} */
@@ -128,23 +134,27 @@ function exportSecret(format, key) {
 
 /** @param {string} format */
 const unknownFormat = (format) =>
-  failure("NotSupportedError", `A secret key has the formats raw and jwk, and not ${format}`);
+  domException(`A secret key has the formats raw and jwk, and not ${format}`, "NotSupportedError");
 
 class SubtleCrypto {
   /** @type {(algorithm: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async digest(algorithm, data) {
-    return new Digest(hashOf(algorithm).name).update(binary(data, "data")).finish().buffer;
+    return new Digest(hashOf(algorithm).name).update(viewBytes(data, "data")).finish().buffer;
   }
 
   /** @type {(algorithm: unknown, key: unknown, data: unknown) => Promise<ArrayBufferLike>} */
   async sign(algorithm, key, data) {
-    const [type, bytes] = [normalize(algorithm, SIGNERS), binary(data, "data")];
+    const [type, bytes] = [normalize(algorithm, SIGNERS), viewBytes(data, "data")];
     return type.name === "HMAC" ? authenticate(key, bytes, "sign").buffer : pairs().sign(type, key, bytes);
   }
 
   /** @type {(algorithm: unknown, key: unknown, signature: unknown, data: unknown) => Promise<boolean>} */
   async verify(algorithm, key, signature, data) {
-    const [type, given, bytes] = [normalize(algorithm, SIGNERS), binary(signature, "signature"), binary(data, "data")];
+    const [type, given, bytes] = [
+      normalize(algorithm, SIGNERS),
+      viewBytes(signature, "signature"),
+      viewBytes(data, "data"),
+    ];
     if (type.name !== "HMAC") return pairs().verify(type, key, given, bytes);
     return op("crypto.equal")(authenticate(key, bytes, "verify"), given);
   }
@@ -189,7 +199,7 @@ class SubtleCrypto {
 
   /** @type {(format: string, key: any) => Promise<object>} */
   async exportKey(format, key) {
-    if (!key?.extractable) throw failure("InvalidAccessError", "key is not extractable");
+    if (!key?.extractable) throw domException("key is not extractable", "InvalidAccessError");
     const exported = key.type === "secret" ? exportSecret(format, key) : pairs().exportKey(format, key);
     const alg = jwkAlgorithm(key.algorithm);
     return format === "jwk" ? { key_ops: [...key.usages], ext: true, ...(alg && { alg }), ...exported } : exported;

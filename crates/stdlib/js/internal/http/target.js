@@ -1,5 +1,6 @@
 // Where the arguments of `http.request` lead, and the checks of what it sends.
 
+const { TOKEN } = require("../../web/fetch/headers.js");
 const { URL } = require("../../web/url.js");
 const { urlToHttpOptions } = require("../../node/url.js");
 const { codedError } = require("../errors.js");
@@ -7,7 +8,6 @@ const { loadBuiltIn, unsupported } = require("../modules/builtins.js");
 
 /** @typedef {Record<string, any>} Options */
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const USE_VARIABLES =
   "requests obey `https_proxy`, `http_proxy` and `NODE_EXTRA_CA_CERTS` by themselves, so turn off a package's own " +
   "proxy (`proxy: false` in axios), or run `curl` through `sh`";
