@@ -67,7 +67,7 @@ class Cipher extends LazyTransform {
     }
     if (keyBytes.length !== info.keyLength)
       throw codedError(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
-    this.#tagLength = options?.authTagLength;
+    this.#tagLength = info.mode === "gcm" ? options?.authTagLength : undefined;
     if (this.#tagLength !== undefined && !TAG_LENGTHS.includes(this.#tagLength)) throw invalidTag(this.#tagLength);
     this.#mode = new MODES[info.mode].Mode(keyBytes, ivBytes, encrypts);
     this.#encrypts = encrypts;

@@ -46,8 +46,9 @@ function hkdf(digest, key, salt, info, length) {
 }
 
 /** @type {(password: unknown, salt: unknown, length: number, options?: Record<string, number>) => () => Uint8Array} */
-function scrypt(password, salt, length, options = {}) {
+function scrypt(password, salt, length, options) {
   checkInteger(length, "keylen", 0, MOST);
+  options ??= {};
   const settings = {
     N: options.N || options.cost || 16_384,
     r: options.r || options.blockSize || 8,

@@ -64,7 +64,9 @@ class ECDH {
 
   /** @param {string} [encoding] */
   getPrivateKey(encoding) {
-    return toOutput(this.#keys.private.slice(), encoding);
+    // Node gives it as a number, without leading zeros.
+    const scalar = this.#keys.private;
+    return toOutput(scalar.slice(scalar.findIndex(Boolean)), encoding);
   }
 
   /** @type {(encoding?: string, format?: string) => unknown} */

@@ -72,14 +72,22 @@ class Digester extends LazyTransform {
 }
 
 class Hash extends Digester {
-  /** @param {string | Hash} source */
-  constructor(source) {
+  /**
+   * @param {string | Hash} source
+   * @param {{ outputLength?: number }} [options]
+   */
+  constructor(source, options) {
     const original = typeof source === "object" && source instanceof Hash ? Digester.unfinished(source) : undefined;
-    super(new Digest(original?.algorithm ?? algorithmName(/** @type {string} */ (source)), original?.state));
+    const digest = new Digest(original?.algorithm ?? algorithmName(/** @type {string} */ (source)), original?.state);
+    if (options?.outputLength !== undefined && options.outputLength !== digest.finish().length) {
+      throw codedError(Error, "ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH", `The length of ${digest.algorithm} is fixed`);
+    }
+    super(digest);
   }
 
-  copy() {
-    return new Hash(this);
+  /** @param {{ outputLength?: number }} [options] */
+  copy(options) {
+    return new Hash(this, options);
   }
 }
 
@@ -99,7 +107,8 @@ module.exports = {
   Hmac,
   algorithmName,
   getHashes,
-  createHash: (/** @type {string} */ algorithm) => new Hash(algorithm),
+  /** @type {(...args: ConstructorParameters<typeof Hash>) => Hash} */
+  createHash: (...args) => new Hash(...args),
   /** @type {(...args: ConstructorParameters<typeof Hmac>) => Hmac} */
   createHmac: (...args) => new Hmac(...args),
   /** @type {(algorithm: string, data: unknown, encoding?: string) => unknown} */

@@ -42,19 +42,47 @@ function fromPem(text, isPrivate, passphrase) {
   throw invalidKey(`there is no ${isPrivate ? "private key" : "key or certificate"} in PEM`);
 }
 
+/** @type {(jwk: any, name: string) => Uint8Array} */
+function member(jwk, name) {
+  checkType(jwk[name], `key.${name}`, "string");
+  return toBytes(jwk[name], name, "base64url");
+}
+
+/** @param {string} reason */
+const invalidJwk = (reason) => codedError(TypeError, "ERR_CRYPTO_INVALID_JWK", `Invalid JWK: ${reason}`);
+
+/** @type {(jwk: any) => Pair} */
+function publicOfJwk(jwk) {
+  if (jwk.kty === "RSA") return op("rsa.fromNumbers")([member(jwk, "n"), member(jwk, "e")]);
+  if (jwk.kty === "OKP") return op("key.fromPoint")(jwk.crv, member(jwk, "x"));
+  const pair = op("key.fromCoordinates")(jwk.crv, member(jwk, "x"), member(jwk, "y"));
+  if (!pair) throw invalidJwk(`it is not a point of ${jwk.crv}`);
+  return pair;
+}
+
+/**
+ * The public half is derived from `d`. This refuses a JWK that states another.
+ * @type {(jwk: any, pair: Pair) => Pair}
+ */
+function checkHalves(jwk, pair) {
+  if (op("crypto.equal")(pair.public, publicOfJwk(jwk).public)) return pair;
+  throw invalidJwk("its public key does not belong to its private key");
+}
+
 /** @type {(jwk: any, isPrivate: boolean) => Pair} */
 function fromJwk(jwk, isPrivate) {
   checkType(jwk, "key.key", "object");
-  /** @param {string} name */
-  const member = (name) => (checkType(jwk[name], `key.${name}`, "string"), toBytes(jwk[name], name, "base64url"));
-  if (jwk.kty === "RSA") return op("rsa.fromNumbers")(RSA_NUMBERS.slice(0, isPrivate ? undefined : 2).map(member));
-  if (jwk.kty !== "EC" && jwk.kty !== "OKP")
-    throw invalidValue("key.kty", jwk.kty, "must be one of: 'RSA', 'EC', 'OKP'");
-  if (isPrivate) return op("key.fromScalar")(jwk.crv, member("d"));
-  return op("key.fromPoint")(
-    jwk.crv,
-    jwk.kty === "EC" ? Uint8Array.of(4, ...member("x"), ...member("y")) : member("x"),
-  );
+  const { kty, crv } = jwk;
+  if (!["RSA", "EC", "OKP"].includes(kty)) throw invalidValue("key.kty", kty, "must be one of: 'RSA', 'EC', 'OKP'");
+  if (kty !== "RSA" && (kty === "OKP") !== /^(Ed|X)\d/.test(crv))
+    throw invalidValue("key.crv", crv, `is not a curve for the type ${kty}`);
+  if (!isPrivate) return publicOfJwk(jwk);
+  if (kty === "RSA") return op("rsa.fromNumbers")(RSA_NUMBERS.map((name) => member(jwk, name)));
+  const pair = op("key.fromScalar")(crv, member(jwk, "d"));
+  if (kty === "EC") return checkHalves(jwk, pair);
+  // Node takes any text here, and programs that have only a seed rely on that.
+  checkType(jwk.x, "key.x", "string");
+  return pair;
 }
 
 /**
@@ -118,4 +146,4 @@ function exportPair(pair, options) {
   return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
 }
 
-module.exports = { exportPair, importPair, publicHalf, toJwk, typeOf };
+module.exports = { checkHalves, exportPair, importPair, publicHalf, toJwk, typeOf };

@@ -4,7 +4,7 @@ const { op } = require("cellkeep:ops");
 const { domException, viewBytes } = require("../../web/interface.js");
 const { RSA_CONSTANTS, toOutput } = require("./common.js");
 const { diffieHellman, privateDecrypt, publicEncrypt } = require("./exchange.js");
-const { exportPair, importPair, publicHalf, toJwk } = require("./key-formats.js");
+const { checkHalves, exportPair, importPair, publicHalf, toJwk } = require("./key-formats.js");
 const { generator, rsaDetails } = require("./key-pairs.js");
 const { makeCryptoKey, materialOf } = require("./keys.js");
 const signatures = require("./signatures.js");
@@ -61,7 +61,7 @@ function importKey(format, data, algorithm, extractable, usages) {
     throw domException(`Unable to import an ${algorithm.name} key in the format ${format}`, "NotSupportedError");
   const key = format === "jwk" ? data : viewBytes(data, "keyData");
   const pair = failing("DataError", () => {
-    if (format === "jwk") return importPair({ key, format }, key?.d !== undefined);
+    if (format === "jwk") return checkHalves(key, importPair({ key, format }, key?.d !== undefined));
     return format === "raw" ? op("key.fromPoint")(curve, key) : importPair({ key, format: "der", type: format }, false);
   });
   return makeKey(pair, algorithm, extractable, usages);

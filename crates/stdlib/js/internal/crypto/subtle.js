@@ -26,11 +26,15 @@ const hashOf = (algorithm) =>
 const useSecret = (key, name, usage) => secretBytes(useKey(key, name, usage), "key");
 
 /** @type {(bytes: Uint8Array, algorithm: any, extractable: boolean, usages: Iterable<string>) => object} */
-function makeKey(bytes, { name, hash }, extractable, usages) {
+function makeKey(bytes, { name, hash, length: stated }, extractable, usages) {
   const length = bytes.length * 8;
   const [allowed, algorithm, isValid] =
     name === "HMAC"
-      ? [["sign", "verify"], { name, hash: { name: normalize(hash, HASHES).name }, length }, length > 0]
+      ? [
+          ["sign", "verify"],
+          { name, hash: { name: normalize(hash, HASHES).name }, length },
+          length > 0 && length === (stated ?? length),
+        ]
       : CIPHERS.includes(name)
         ? [["encrypt", "decrypt", "wrapKey", "unwrapKey"], { name, length }, [128, 192, 256].includes(length)]
         : [["deriveKey", "deriveBits"], { name }, true];

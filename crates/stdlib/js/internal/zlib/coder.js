@@ -37,7 +37,7 @@ class Coder {
   constructor({ name, format, compresses }, makeEngine, options) {
     /** @type {(name: string, least: number, most: number, standard: number) => number} */
     const integer = (name, least, most, standard) => {
-      const value = options?.[name] ?? standard;
+      const value = Number.isNaN(options?.[name]) ? standard : (options?.[name] ?? standard);
       checkInteger(value, `options.${name}`, least, most);
       return value;
     };

@@ -45,12 +45,13 @@ impl Ecdsa {
     /// ECDSA reads a digest as a number, cut to the size of the curve. This is that number, for a digest of any hash.
     fn digest(&self, bytes: &[u8]) -> OpResult<Digest> {
         let length = self.hash.output_len();
-        Digest::import_less_safe(&widen(&bytes[..bytes.len().min(length)], length), self.hash).map_err(OpError::new)
+        Digest::import_less_safe(&pad(&bytes[..bytes.len().min(length)], length), self.hash).map_err(OpError::new)
     }
 }
 
-/// A big-endian number with leading zeros, up to that length.
-fn widen(number: &[u8], length: usize) -> Vec<u8> {
+/// A big-endian number with as many leading zeros as give it that length. One that is too large stays longer.
+fn pad(number: &[u8], length: usize) -> Vec<u8> {
+    let number = &number[number.iter().take_while(|&&byte| byte == 0).count()..];
     [&vec![0; length.saturating_sub(number.len())], number].concat()
 }
 
@@ -152,7 +153,7 @@ impl Curve {
 
     /// The public key, and the private key at its full length.
     pub(super) fn pair_of(self, private: &[u8]) -> OpResult<(Vec<u8>, Vec<u8>)> {
-        let private = if self.is_25519() { private.to_vec() } else { widen(private, self.bytes()) };
+        let private = if self.is_25519() { private.to_vec() } else { pad(private, self.bytes()) };
         let public = match self {
             _ if private.len() != self.bytes() => None,
             Self::Ed25519 => {
@@ -216,6 +217,10 @@ pub(super) fn register(table: &mut OpTable) {
     table.call("key.generateOnCurve", Access::Pure, |_, (curve,): (Curve,)| curve.generate());
     table.call("key.fromPoint", Access::Pure, |_, (curve, point): (Curve, ByteBuf)| {
         Key::from_public(Some(curve), &point)
+    });
+    table.call("key.fromCoordinates", Access::Pure, |_, (curve, x, y): (Curve, ByteBuf, ByteBuf)| {
+        let [x, y] = [x, y].map(|number| pad(&number, curve.bytes()));
+        Ok(Key::from_public(Some(curve), &[vec![UNCOMPRESSED], x, y].concat()).ok())
     });
     table.call("key.fromScalar", Access::Pure, |_, (curve, scalar): (Curve, ByteBuf)| {
         Key::from_private(Some(curve), &scalar)
