@@ -56,9 +56,10 @@ class Locale {
     if (given === undefined) return;
     const options = new Options("Locale", given);
     const subtags = ["language", "script", "region"].map((name, index) => options.text(name) ?? this.#subtags[index]);
-    const { keywords } = split(this.#tag);
+    const { base, keywords } = split(this.#tag);
+    const otherExtensions = this.#tag.slice(base.length).replace(/(?<!-x\b.*)-u(-\w{2,8})+/, "");
     for (const [name, key] of Object.entries(KEYWORDS)) keywords[key] = options.text(name) ?? keywords[key];
-    this.#tag = canonical(join([...subtags, this.#subtags[3]].filter(Boolean).join("-"), keywords));
+    this.#tag = canonical(join([...subtags, this.#subtags[3]].filter(Boolean).join("-"), keywords) + otherExtensions);
   }
 
   /** The language, script, region and variants. */

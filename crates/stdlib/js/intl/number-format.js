@@ -7,13 +7,25 @@ const { Options, defined, unsupported } = require("./options.js");
 const formatNumber = op("intl.formatNumber");
 
 /**
+ * Any of JavaScript's spellings of a number, in the one that Rust reads.
+ * @param {string} text
+ */
+function exactText(text) {
+  const decimal = /^\+?(-?)(\d*)\.?(\d*)(e.+)?$/.exec(text);
+  if (!decimal) return `${BigInt(text)}`;
+  const [, sign, whole, fraction, exponent = ""] = decimal;
+  return `${sign}${whole || 0}.${fraction || 0}${exponent}`;
+}
+
+/**
  * A value as decimal text. Strings and bigints keep all of their digits.
  * @param {any} value
  */
 function decimalText(value) {
-  if (typeof value === "bigint") return `${value}`;
-  if (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value)) return value;
+  if (typeof value === "bigint" || value instanceof BigInt) return `${value}`;
   const number = Number(value);
+  if (typeof value === "string" && number !== 0 && Number.isFinite(number))
+    return exactText(value.trim().toLowerCase());
   return Object.is(number, -0) ? "-0" : `${number}`;
 }
 

@@ -45,3 +45,8 @@ console.log(new Intl.ListFormat("en", { type: "disjunction" }).formatToParts(["a
 console.log([...new Intl.Segmenter().segment("é👨‍👩‍👧")].length, new Intl.Segmenter("en", { granularity: "word" }).segment("It's 3.5 now").containing(6));
 console.log(([["region", "US"], ["language", "en-GB"], ["script", "Cyrl"], ["currency", "USD"]] as const).map(([type, code]) => new Intl.DisplayNames("fr", { type }).of(code)));
 console.log(`${new Intl.Locale("zh-tw-u-kn").maximize()}`, Intl.getCanonicalLocales(["EN-us", "iw"]), Intl.NumberFormat.supportedLocalesOf(["xx", "de"]));
+// %%
+const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 25 });
+const digits = "12345678901234567890123";
+for (const value of [`${digits}E2`, `${digits}e+2`, `-${digits}e-4`, ` +${digits}. `, `.${digits}`, `00${digits}`, "0xFFFFFFFFFFFFFFFFF", "-0", "1e999", "1,5", Object(BigInt(digits))]) console.log(exact.format(value));
+for (const tag of ["en-t-ja-x-foo", "en-u-ca-buddhist-x-u-nu", "en-x-u-nu"]) console.log(`${new Intl.Locale(tag, { region: "GB", numeric: true })}`);
