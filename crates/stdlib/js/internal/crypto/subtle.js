@@ -25,23 +25,27 @@ const hashOf = (algorithm) =>
 /** @type {(key: unknown, name: string, usage: string) => Uint8Array} */
 const useSecret = (key, name, usage) => secretBytes(useKey(key, name, usage), "key");
 
+/**
+ * How a secret key of that many bits shows its algorithm, what it may do, and whether it can have that length.
+ * @type {(algorithm: any, length: number) => { shown: object, allowed: string[], fits: boolean }}
+ */
+function rulesFor({ name, hash, length: stated }, length) {
+  if (DERIVERS.includes(name)) return { shown: { name }, allowed: ["deriveKey", "deriveBits"], fits: true };
+  if (CIPHERS.includes(name)) {
+    const allowed = ["encrypt", "decrypt", "wrapKey", "unwrapKey"];
+    return { shown: { name, length }, allowed, fits: [128, 192, 256].includes(length) };
+  }
+  const shown = { name, hash: { name: normalize(hash, HASHES).name }, length };
+  return { shown, allowed: ["sign", "verify"], fits: length > 0 && (stated ?? length) >> 3 === length >> 3 };
+}
+
 /** @type {(bytes: Uint8Array, algorithm: any, extractable: boolean, usages: Iterable<string>) => object} */
-function makeKey(bytes, { name, hash, length: stated }, extractable, usages) {
-  const length = bytes.length * 8;
-  const [allowed, algorithm, isValid] =
-    name === "HMAC"
-      ? [
-          ["sign", "verify"],
-          { name, hash: { name: normalize(hash, HASHES).name }, length },
-          length > 0 && length === (stated ?? length),
-        ]
-      : CIPHERS.includes(name)
-        ? [["encrypt", "decrypt", "wrapKey", "unwrapKey"], { name, length }, [128, 192, 256].includes(length)]
-        : [["deriveKey", "deriveBits"], { name }, true];
+function makeKey(bytes, algorithm, extractable, usages) {
+  const [{ name }, { shown, allowed, fits }] = [algorithm, rulesFor(algorithm, bytes.length * 8)];
   const asked = checkUsages(name, usages, allowed);
   if (extractable && DERIVERS.includes(name)) throw domException(`${name} keys are not extractable`, "SyntaxError");
-  if (!isValid) throw domException("Invalid key length", "DataError");
-  return makeCryptoKey(new Uint8Array(bytes), algorithm, extractable, asked);
+  if (!fits) throw domException("Invalid key length", "DataError");
+  return makeCryptoKey(new Uint8Array(bytes), shown, extractable, asked);
 }
 
 /** @param {any} algorithm */
