@@ -48,7 +48,8 @@ impl Sandbox {
         let path = self.executable.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env("PATH", std::env::join_paths(path).unwrap());
-        command.env("CELLKEEP_HOME", &self.home).env("TZ", "UTC").env("LANG", "C.UTF-8").envs(&self.environment);
+        command.env("TZ", "UTC").env("LANG", "C.UTF-8").env_remove("LC_ALL").env_remove("LC_MESSAGES");
+        command.env("CELLKEEP_HOME", &self.home).envs(&self.environment);
         command
     }
 

@@ -18,7 +18,8 @@ pub fn run_scenarios(folder: &Path, sandbox: impl Fn() -> Sandbox) {
             sandbox.crash(&[]);
         }
         let wanted = fs::read_to_string(path.with_extension("out")).unwrap();
-        let difference = printed.lines().zip(wanted.lines()).find(|(ours, nodes)| ours != nodes);
+        let [ours, nodes] = [&printed, &wanted].map(|text| text.split_inclusive('\n').chain(["(the end)"]));
+        let difference = ours.zip(nodes).find(|(ours, nodes)| ours != nodes);
         assert!(printed == wanted, "{}: ours and Node's first differ at {difference:#?}", path.display());
     });
 }
