@@ -1,7 +1,6 @@
 // A client of `cellkeep rpc`. Requests and tool calls may overlap.
 
 import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
 
 export interface Report {
   cell: number;
@@ -27,7 +26,14 @@ export class Cellkeep {
 
   constructor(pad: string, cwd?: string) {
     this.#process = spawn("cellkeep", ["rpc", `--pad=${pad}`], { cwd, stdio: ["pipe", "pipe", "inherit"] });
-    createInterface(this.#process.stdout).on("line", (line) => this.#hear(JSON.parse(line)));
+    // Since Node 24, `node:readline` also ends a line at U+2028, which a JSON string may hold.
+    let unfinished = "";
+    this.#process.stdout.setEncoding("utf8").on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop()!;
+      for (const line of lines) this.#hear(JSON.parse(line));
+    });
     this.#process.on("error", (error) => this.#fail(error));
     this.#process.stdin.on("error", (error) => this.#fail(error));
     this.#process.on("close", () => this.#fail(new Error("cellkeep rpc has exited")));

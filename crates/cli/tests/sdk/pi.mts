@@ -27,6 +27,9 @@ assert.deepEqual((await resumed.run("display(Uint8Array.of(255, 216, 255)); kept
   { type: "image", data: "/9j/", mimeType: "image/jpeg" },
 ]);
 await assert.rejects(other.run("kept"), /ReferenceError: kept is not defined/);
+// A line separator ends no message, and neither does the end of a pipe's chunk.
+const printed = await other.run(String.raw`console.log("é".repeat(60_000), "a\u2028b")`);
+assert.ok(printed.content[0].text.endsWith("éé a\u2028b"));
 resumed.end();
 other.end();
 console.log("done");
