@@ -2,6 +2,7 @@
 
 mod basics;
 mod codecs;
+mod environment;
 mod host;
 mod intl;
 mod modules;

@@ -1,14 +1,13 @@
-//! `jobs`. A job's environment is put together here, so that the caller's never enters the heap.
+//! `jobs`.
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use cellkeep_guest::{HandleId, HostRequest, OpContext, OpError, OpResult};
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use serde_json::json;
+
+use crate::environment::{Environment, Settings};
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Start {
@@ -17,8 +16,7 @@ pub(super) struct Start {
     quota: Option<u64>,
     /// Each is taken from the one before, and the first from the caller's directory.
     directories: Vec<PathBuf>,
-    /// Over the caller's variables, in order. One without a value is removed.
-    settings: Vec<(String, Option<String>)>,
+    settings: Settings,
 }
 
 fn ask(context: &OpContext<'_>, name: &str, input: String) -> HandleId {
@@ -28,8 +26,6 @@ fn ask(context: &OpContext<'_>, name: &str, input: String) -> HandleId {
 pub(super) fn start(context: &OpContext<'_>, (start,): (Start,)) -> OpResult<HandleId> {
     let (Start { id, command, quota, directories, settings }, caller) = (start, context.caller());
     let directory = directories.iter().fold(Path::new(&caller.directory).to_owned(), |from, to| from.join(to));
-    let mut variables: BTreeMap<_, _> =
-        caller.variables().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))).collect();
     for (name, value) in &settings {
         if name.is_empty() || name.contains(['=', '\0']) || value.iter().any(|value| value.contains('\0')) {
             return Err(OpError::of_kind(
@@ -37,12 +33,8 @@ pub(super) fn start(context: &OpContext<'_>, (start,): (Start,)) -> OpResult<Han
                 format_args!("{name:?} has a name or value that no variable can"),
             ));
         }
-        match value {
-            Some(value) => variables.insert(name.as_ref(), value.as_ref()),
-            None => variables.remove(OsStr::new(name)),
-        };
     }
-    let (directory, variables) = (directory.as_os_str(), Vec::from_iter(variables));
+    let (directory, variables) = (directory.as_os_str(), Environment::of_caller(context).with(&settings).into_variables());
     let input = json!({ "id": id, "command": command, "quota": quota, "directory": directory, "variables": variables });
     Ok(ask(context, "start", input.to_string()))
 }
@@ -52,7 +44,6 @@ pub(super) fn send(context: &OpContext<'_>, (id, bytes, close): (String, ByteBuf
     Ok(ask(context, "send", super::bounded(json!({ "id": id, "input": input, "close": close }).to_string())?))
 }
 
-/// What only reads or cancels.
-pub(super) fn other(context: &OpContext<'_>, (name, input): (String, String)) -> OpResult<HandleId> {
+pub(super) fn read_or_cancel(context: &OpContext<'_>, (name, input): (String, String)) -> OpResult<HandleId> {
     Ok(ask(context, &name, input))
 }

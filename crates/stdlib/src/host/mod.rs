@@ -27,6 +27,6 @@ pub(crate) fn register(table: &mut OpTable) {
     });
     table.call("host.startJob", Access::Effect, jobs::start);
     table.call("host.sendToJob", Access::Effect, jobs::send);
-    table.call("host.askJob", Access::Effect, jobs::other);
+    table.call("host.askJob", Access::Effect, jobs::read_or_cancel);
     table.call("host.display", Access::Read, images::display);
 }

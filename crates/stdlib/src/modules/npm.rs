@@ -4,7 +4,6 @@
 //! or a tag is a link to the version that it first meant. Nothing is locked: of two installs, the
 //! first to finish is kept.
 
-use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -14,8 +13,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use cellkeep_guest::{Access, OpContext, OpError, OpResult, OpTable, OpValue, Operation, record};
-use cellkeep_process::{Child, TREE_VARIABLE};
+use cellkeep_process::Child;
 use sha2::{Digest, Sha256};
+
+use crate::environment::{Environment, Settings};
 
 /// These overrule whatever the user's settings say.
 const FLAGS: [&str; 10] = [
@@ -39,8 +40,6 @@ const COMPLAINT_LINES: usize = 12;
 
 /// A package's name, its version, range or tag, and the folder of the code that asks for it.
 type Wanted = (String, String, PathBuf);
-/// What the pad has set in, or removed from, its caller's environment.
-type Settings = Vec<(String, Option<String>)>;
 
 pub(super) fn register(table: &mut OpTable) {
     table.call("npm.find", Access::Read, |_, (wanted,): (Wanted,)| Ok(Package::new(wanted)?.find()));
@@ -54,18 +53,7 @@ pub(super) fn register(table: &mut OpTable) {
 }
 
 fn npm(context: &OpContext<'_>, settings: Settings) -> Command {
-    let (mut command, caller) = (Command::new("npm"), context.caller());
-    command
-        .env_clear()
-        .envs(caller.variables().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))));
-    for (name, value) in settings {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    command.envs(std::env::var_os(TREE_VARIABLE).map(|mark| (TREE_VARIABLE, mark)));
-    command
+    Environment::of_caller(context).with(&settings).command("npm")
 }
 
 #[derive(Debug)]

@@ -3,17 +3,15 @@
 mod outputs;
 mod supervisor;
 
-use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use cellkeep_guest::{Access, HandleId, OpContext, OpError, OpResult, OpTable, OpValue, record};
-use cellkeep_process::{Family, Signal, TREE_VARIABLE};
+use cellkeep_process::{Family, Signal};
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::pipe::{PipeFlags, pipe_with};
 use serde::Deserialize;
@@ -26,6 +24,7 @@ use super::errno::system_error;
 use super::files::{self, OpenFile};
 use super::pipes::register_waiting;
 use super::place::{Directory, Place};
+use crate::environment::{Environment, Settings};
 
 /// `Launch` in `js/internal/system/children.js`.
 #[derive(Debug, Deserialize)]
@@ -37,8 +36,7 @@ struct Launch {
     args: Vec<String>,
     cwd: ByteBuf,
     inherits_environment: bool,
-    /// Each sets a variable, or removes it.
-    variables: Vec<(String, Option<String>)>,
+    variables: Settings,
     uid: Option<u32>,
     gid: Option<u32>,
     stdio: [Stream; 3],
@@ -130,19 +128,9 @@ fn start(context: &OpContext<'_>, (directory, launch): (Directory, Launch)) -> O
 }
 
 fn command(context: &OpContext<'_>, directory: &Directory, launch: &Launch) -> Command {
-    let mut command = Command::new(&launch.file);
-    command.args(&launch.args).current_dir(Place::new(context, directory, launch.cwd.clone()).full).env_clear();
-    if launch.inherits_environment {
-        let caller = context.caller();
-        command.envs(caller.variables().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))));
-    }
-    for (name, value) in &launch.variables {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    command.envs(std::env::var_os(TREE_VARIABLE).map(|mark| (TREE_VARIABLE, mark)));
+    let inherited = if launch.inherits_environment { Environment::of_caller(context) } else { Environment::default() };
+    let mut command = inherited.with(&launch.variables).command(&launch.file);
+    command.args(&launch.args).current_dir(Place::new(context, directory, launch.cwd.clone()).full);
     if let Some(name) = &launch.argv0 {
         command.arg0(name);
     }
