@@ -79,21 +79,25 @@ impl Resolvers {
 
     fn find(&self, wanted: &str, directory: &Path, kind: Kind) -> Result<Resolution, ResolveError> {
         let resolver = if kind == Kind::Import { &self.import } else { &self.require };
-        // The resolver gives `?` and `#` a meaning in a specifier, so folders stay out of it.
-        let (directory, wanted) = match wanted.rfind('/').filter(|_| wanted.starts_with('/')) {
-            Some(last) => (Path::new(&wanted[..=last]), format!(".{}", &wanted[last..])),
-            None => (directory, wanted.to_owned()),
-        };
         let attempt = |resolver: &Resolver| {
-            resolver.resolve(directory, &wanted).or_else(|error| {
+            look_up(resolver, directory, wanted).or_else(|error| {
                 let source =
                     SOURCE_ENDINGS.iter().find_map(|(output, source)| Some([wanted.strip_suffix(output)?, source]));
-                source.and_then(|source| resolver.resolve(directory, &source.concat()).ok()).ok_or(error)
+                source.and_then(|source| look_up(resolver, directory, &source.concat()).ok()).ok_or(error)
             })
         };
         attempt(resolver)
             .or_else(|error| with_tsconfig(resolver, directory).and_then(|aliased| attempt(&aliased).ok()).ok_or(error))
     }
+}
+
+/// The resolver takes `?` and `#` in a specifier for a URL's, so a path that has them is given as the place to start from.
+fn look_up(resolver: &Resolver, directory: &Path, wanted: &str) -> Result<Resolution, ResolveError> {
+    if wanted.contains(['?', '#']) && ["./", "../", "/"].iter().any(|start| wanted.starts_with(start)) {
+        // A plain `.` would match only a folder.
+        return resolver.resolve(directory.join(wanted), if wanted.ends_with('/') { "." } else { "./_/.." });
+    }
+    resolver.resolve(directory, wanted)
 }
 
 /// A resolver that knows the `paths` and `baseUrl` of the project that `directory` is in.
