@@ -12,8 +12,15 @@ const toBytes = (chunk) =>
 
 /** @param {Source} stream */
 const buffer = async (stream) => Buffer.concat((await Array.fromAsync(stream)).map(toBytes));
-/** Without a byte order mark, as `TextDecoder` gives it. @param {Source} stream */
-const text = async (stream) => (await buffer(stream)).toString().replace(/^\ufeff/, "");
+
+/** @param {Source} stream */
+async function text(stream) {
+  const decoder = new (require("../../web/encoding.js").TextDecoder)();
+  const parts = [];
+  for await (const chunk of stream)
+    parts.push(typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true }));
+  return parts.join("") + decoder.decode();
+}
 
 module.exports = {
   buffer,

@@ -33,6 +33,8 @@ function runPipeline(stages, { signal, end = true }, callback) {
   const controller = stages.some((stage) => typeof stage === "function") ? newAbortController() : undefined;
   /** @type {Set<any>} The streams that a failure destroys. */
   const open = new Set();
+  /** @type {any[]} The streams that are given to a function. */
+  const iterated = [];
   let unfinished = 0;
   /** @type {any} */
   let failure;
@@ -61,11 +63,21 @@ function runPipeline(stages, { signal, end = true }, callback) {
   function watch(stream, sides, isIterated) {
     const done = expect();
     open.add(stream);
+    if (isIterated) iterated.push(stream);
     finished(stream, sides, (error) => {
       if (!error) open.delete(stream);
-      // A function that leaves its loop early aborts the stream before it, which is no failure.
-      done(isIterated && error?.name === "AbortError" && !stream.listenerCount("data") ? undefined : error);
+      // A function that leaves its loop early aborts the stream before it. That is a failure only if it cuts writes short.
+      const wasLeft = isIterated && error?.name === "AbortError" && !stream.listenerCount("data");
+      done(wasLeft && (!sides.writable || stream.writableFinished) ? undefined : error);
     });
+  }
+  /** Once the last stage is done, nothing will read what a function has left unread. */
+  function dropUnread() {
+    for (const stream of iterated) {
+      const drop = () => open.has(stream) && !stream.listenerCount("data") && discard(stream);
+      if (stream !== stages[0] && stream.writableFinished === false) stream.once("finish", drop);
+      else drop();
+    }
   }
   const aborting = signal && EventEmitter.addAbortListener(signal, () => abort(abortError(signal)));
 
@@ -100,6 +112,8 @@ function runPipeline(stages, { signal, end = true }, callback) {
       destination.on("error", abort);
       finished(source, { writable: false }, () => destination.off("error", abort));
     }
+    if (isLast && iterated.length > 0)
+      finished(ends ? destination : source, { readable: !ends, writable: ends }, dropUnread);
     source.pipe(destination, { end: ends });
     return destination;
   }
@@ -113,11 +127,13 @@ function runPipeline(stages, { signal, end = true }, callback) {
       throw codedError(TypeError, "ERR_INVALID_RETURN_VALUE", message);
     }
     const done = expect();
-    returned.then((/** @type {unknown} */ value) => {
-      result = value;
-      output.end(value);
-      done(undefined);
-    }, done);
+    Promise.resolve(returned)
+      .then((/** @type {unknown} */ value) => {
+        result = value;
+        output.end(value);
+        done(undefined);
+      }, done)
+      .then(dropUnread);
     return output;
   }
 
