@@ -18,6 +18,26 @@ const isObject = (value) => typeof value === "object" && value !== null;
 const bytesOf = (value) =>
   ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
 
+/** @param {unknown} key */
+const materialOf = (key) => require("../crypto/keys.js").materialOf(key);
+
+/** What our own classes hold in private, by their tags. */
+const PRIVATE_CONTENTS = new Map(
+  Object.entries(
+    /** @type {Record<string, (value: any) => unknown>} */ ({
+      Blob: (blob) => [blob.size, blob.type],
+      CryptoKey: materialOf,
+      File: (file) => [file.size, file.type],
+      FormData: (form) => Array.from(form),
+      KeyObject: materialOf,
+      Request: (request) => [request.method, request.url, Array.from(request.headers ?? [])],
+      Response: (response) => [response.status, response.url, Array.from(response.headers ?? [])],
+      TextDecoder: (decoder) => [decoder.encoding, decoder.fatal, decoder.ignoreBOM],
+      URL: (url) => url.href,
+    }),
+  ),
+);
+
 /** One comparison. In partial mode, the right side may leave out what the left has. */
 class Comparison {
   /** @type {Map<object, Set<object>>} The pairs that are being compared. Meeting one again closes a cycle. */
@@ -56,7 +76,10 @@ class Comparison {
         .every((key) => this.equal(left[key], right[key]));
       return isSame && (isPartial || hasOwn(left, "cause") === hasOwn(right, "cause"));
     }
-    if (kind === "Object" || kind === "Proxy") return left[Symbol.toStringTag] !== "URL" || left.href === right.href;
+    if (kind === "Object" || kind === "Proxy") {
+      const contentsOf = PRIVATE_CONTENTS.get(left[Symbol.toStringTag]);
+      return !contentsOf || isDeepEqual(contentsOf(left), contentsOf(right));
+    }
     if (kind !== className(right)) return false;
     const unbox = BOXES.get(kind);
     if (unbox) return is(Reflect.apply(unbox, left, []), Reflect.apply(unbox, right, []));
