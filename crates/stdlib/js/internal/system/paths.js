@@ -38,7 +38,9 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     const root = rootOf(path);
     const isAbsolute = isAbsoluteRoot(root);
     const rest = namesOf(path.slice(root.length), isAbsolute).join(sep) || (isAbsolute ? "" : ".");
-    return deviceOf(root) + (isAbsolute ? sep : "") + rest + (rest && isSeparator(path.at(-1)) ? sep : "");
+    // What had no drive must not come to look as if it had one.
+    const guard = sep === "\\" && !root && (/^[a-z]:/i.test(rest) || /:([\\/]|$)/.test(path)) ? ".\\" : "";
+    return guard + deviceOf(root) + (isAbsolute ? sep : "") + rest + (rest && isSeparator(path.at(-1)) ? sep : "");
   }
 
   /** The folder that was last joined with a name, and what that put before the name. */
@@ -62,8 +64,11 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     for (let index = 0; index < paths.length; index++) {
       const path = paths[index];
       if (typeof path !== "string") toText(path, "path");
-      if (path) joined = !joined ? path : joined === "/" || joined === sep ? joined + path : `${joined}${sep}${path}`;
+      if (path) joined = !joined || joined === "/" ? joined + path : `${joined}${sep}${path}`;
     }
+    // Only the first path can start the name of a share.
+    if (sep === "\\" && !/^[\\/]{2}[^\\/]/.test(Array.from(paths).find(Boolean) ?? ""))
+      joined = joined.replace(/^[\\/]+/, sep);
     return normalize(joined);
   }
 
@@ -93,6 +98,7 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     const [ups, downs] = [start, end].map((path) => path.split(sep).filter(Boolean));
     let shared = 0;
     while (shared < ups.length && shared < downs.length && fold(ups[shared]) === fold(downs[shared])) shared++;
+    if (sep === "\\" && shared === 0 && ups.length > 0 && downs.length > 0) return end;
     return [...ups.slice(shared).fill(".."), ...downs.slice(shared)].join(sep);
   }
 
@@ -105,7 +111,7 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
     return { root, start: Math.max(root, separator + 1), end };
   }
 
-  /** Where the last name starts, or -1 if that takes `measure` to tell. @param {string} path */
+  /** Where the last name starts, or -1 if that takes more work to tell. @param {string} path */
   function startOfName(path) {
     const start = sep === "/" && typeof path === "string" ? path.lastIndexOf("/") + 1 : -1;
     return start >= 0 && start < path.length ? start : -1;
@@ -115,8 +121,11 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
   function lastName(path) {
     const quick = startOfName(path);
     if (quick >= 0) return path.slice(quick);
-    const { start, end } = measure(path);
-    return path.slice(start, end);
+    // A share's name counts here, though it is part of the root.
+    const names = toText(path, "path")
+      .slice(isSeparator(path[0]) ? 0 : rootOf(path).length)
+      .split(separators);
+    return names.findLast(Boolean) ?? "";
   }
 
   /** @param {string} base */
@@ -144,8 +153,10 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
   /** @param {string} path */
   function dirname(path) {
     const quick = startOfName(path);
-    if (quick > 1) return path.slice(0, quick - 1);
+    if (quick > 2) return path.slice(0, quick - 1);
     const { root, start } = measure(path);
+    // POSIX lets exactly two slashes be a root of their own.
+    if (sep === "/" && root === 1 && start === 2 && /[^/]/.test(path)) return "//";
     return path.slice(0, Math.max(root, start - 1)) || ".";
   }
 
@@ -160,9 +171,9 @@ function createPath({ sep, delimiter, separators, rootOf, deviceOf, fold, isTidy
   /** @param {string} path */
   function toNamespacedPath(path) {
     if (sep === "/" || typeof path !== "string" || !path) return path;
-    return resolve(path)
-      .replace(/^\\\\(?![?.])/, "\\\\?\\UNC\\")
-      .replace(/^(?=[a-z]:\\)/i, "\\\\?\\");
+    const resolved = resolve(path);
+    if (resolved.length <= 2) return path;
+    return resolved.replace(/^\\\\(?![?.])/, "\\\\?\\UNC\\").replace(/^(?=[a-z]:\\)/i, "\\\\?\\");
   }
 
   return {
