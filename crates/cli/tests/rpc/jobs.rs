@@ -56,7 +56,8 @@ fn a_cells_job_is_not_ended_with_the_cell_but_by_its_own_cancel() {
     for (code, message) in [
         ("await job.send('x')", "not running"),
         ("await jobs.start('./no-such-program')", "no-such-program"),
-        ("await jobs.start('echo', [undefined])", "cannot hold undefined"),
+        ("await jobs.start('echo', [undefined])", "Received undefined"),
+        ("await jobs.start('echo', [Promise.resolve()])", "Received an instance of Promise"),
         ("await jobs.get('../x').status()", "not a valid name"),
     ] {
         assert_has(&sandbox.cell(code, &[])["error"]["message"], message);

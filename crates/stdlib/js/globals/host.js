@@ -1,3 +1,5 @@
+// The globals that the host serves.
+
 const { provideToFilesToo } = require("cellkeep:provided");
 
 provideToFilesToo({

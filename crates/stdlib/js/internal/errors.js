@@ -50,6 +50,10 @@ const outOfRange = (name, range, value) =>
     `The value of "${name}" is out of range. It must be ${range}. Received ${inspect(value, { numericSeparator: Math.abs(Number(value)) > 2 ** 32 })}`,
   );
 
+/** @type {(what: string, instead: string) => Error} */
+const unsupported = (what, instead) =>
+  codedError(Error, "ERR_NOT_SUPPORTED", `${what} is not available in cellkeep: ${instead}`);
+
 class AbortError extends Error {
   code = "ABORT_ERR";
   name = "AbortError";
@@ -89,4 +93,5 @@ module.exports = {
   invalidType,
   invalidValue,
   outOfRange,
+  unsupported,
 };

@@ -1,8 +1,7 @@
 // node:async_hooks. A task's scope is a map from each storage's key to its store, and is never changed.
 
 const { currentScope, inScope } = require("cellkeep:tasks");
-const { checkType } = require("../internal/errors.js");
-const { unsupported } = require("../internal/modules/builtins.js");
+const { checkType, unsupported } = require("../internal/errors.js");
 
 /** @type {(name: string, advice: string) => never} */
 function refuse(name, advice) {

@@ -22,9 +22,10 @@ function spawnSync(file, ...rest) {
   if (typeof input === "string" && encoding && encoding !== "buffer" && !isUtf8(encoding))
     input = buffers().from(input, encoding);
   if (input !== undefined && input !== null) stdio[0] = "whole";
+  const limits = { timeout, maxBuffer: maxBuffer || Infinity };
   let child;
   try {
-    child = start({ ...launch, stdio, input, timeout, maxBuffer, waitsForOutput: true, asText: isUtf8(encoding) });
+    child = start({ ...launch, ...limits, stdio, input, waitsForOutput: true, asText: isUtf8(encoding) });
   } catch (/** @type {any} */ error) {
     if (error.syscall !== "spawn") throw error;
     return {
@@ -68,7 +69,8 @@ const inShell = (options) => ({ ...options, shell: typeof options?.shell === "st
 
 /** @type {(file: unknown, ...rest: any[]) => any} */
 function execFile(file, ...rest) {
-  const callback = typeof rest.at(-1) === "function" ? rest.pop() : rest[2] && toFunction(rest[2], "callback");
+  const at = rest.findIndex((argument) => typeof argument === "function");
+  const callback = at >= 0 ? rest.splice(at)[0] : rest[2] && toFunction(rest[2], "callback");
   return streaming().execFile(file, ...argumentsAndOptions(rest[0], rest[1]), callback);
 }
 

@@ -1,6 +1,6 @@
 // `node:fs`. Each function is written once, and gets its synchronous and callback forms here.
 
-const { buffers, toFunction, toOptions } = require("../internal/system/arguments.js");
+const { toFunction, toOptions } = require("../internal/system/arguments.js");
 const { fs: constants } = require("../internal/system/constants.js");
 const entries = require("../internal/system/entries.js");
 const files = require("../internal/system/files.js");
@@ -10,7 +10,6 @@ const { asWork, runBeside, runBlocking } = require("../internal/system/waiting.j
 /** @typedef {(...args: any[]) => import("../internal/system/waiting.js").Work} Start */
 
 const CUSTOM_PROMISIFY = Symbol.for("nodejs.util.promisify.custom");
-const DEFAULT_READ_BYTES = 16_384;
 
 const { F_OK, R_OK, W_OK, X_OK } = constants;
 /** @type {Record<string, any>} */
@@ -47,8 +46,7 @@ for (const [name, count, data] of [
 ]) {
   fs[name] = (/** @type {number} */ fd, /** @type {any[]} */ ...args) => {
     const callback = toFunction(args.pop(), "cb");
-    if (name === "read" && !ArrayBuffer.isView(args[0]))
-      args.unshift(args[0]?.buffer ?? buffers().alloc(DEFAULT_READ_BYTES));
+    if (name === "read") files.provideBuffer(args);
     runBeside(files.works[name](fd, ...args), (error, bytes) => callback(error, bytes ?? 0, args[0]));
   };
   fs[name][CUSTOM_PROMISIFY] = (/** @type {unknown[]} */ ...args) =>

@@ -1,7 +1,7 @@
 // node:module
 
-const { invalidValue } = require("../internal/errors.js");
-const { builtInName, builtinModules, unsupported } = require("../internal/modules/builtins.js");
+const { invalidValue, unsupported } = require("../internal/errors.js");
+const { builtInName, builtinModules } = require("../internal/modules/builtins.js");
 const {
   CommonJsModule,
   cache,

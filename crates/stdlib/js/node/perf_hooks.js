@@ -1,13 +1,15 @@
 // `node:perf_hooks`.
 
+const { unsupported } = require("../internal/errors.js");
+
 /** @param {string} name */
-const unsupported = (name) => () => {
-  throw new Error(`perf_hooks.${name} is not supported: collect times from performance.now() instead`);
+const refusing = (name) => () => {
+  throw unsupported(`${name} of node:perf_hooks`, "collect times from performance.now()");
 };
 
 module.exports = {
   ...require("../internal/basics/timeline.js").classes,
-  createHistogram: unsupported("createHistogram"),
-  monitorEventLoopDelay: unsupported("monitorEventLoopDelay"),
+  createHistogram: refusing("createHistogram"),
+  monitorEventLoopDelay: refusing("monitorEventLoopDelay"),
   performance: Reflect.get(globalThis, "performance"),
 };

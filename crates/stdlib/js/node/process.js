@@ -4,7 +4,8 @@ const { beforeEachCell } = require("cellkeep:cells");
 const { exit, heapBytes, now, print } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
 const { queueTick } = require("cellkeep:tasks");
-const { toFunction, toInteger, toMode, toText, unsupported } = require("../internal/system/arguments.js");
+const { invalidType, unsupported } = require("../internal/errors.js");
+const { toFunction, toInteger, toMode, toText } = require("../internal/system/arguments.js");
 const { chosen, cwd, env } = require("../internal/system/caller.js");
 const { signalName, signalNumber } = require("../internal/system/constants.js");
 const EventEmitter = require("./events.js");
@@ -82,6 +83,8 @@ function resourceUsage() {
 
 /** @type {(pid: number, signal?: unknown) => true} */
 function kill(pid, signal) {
+  // A missing pid must not pass for 0, which is the cell itself.
+  if (!/^-?\d+$/.test(`${pid}`)) throw invalidType("pid", "of type number", pid);
   const [target, number] = [toInteger(Number(pid), "pid", -(2 ** 31), 2 ** 31 - 1), signalNumber(signal)];
   if (target !== 0 && Math.abs(target) !== process.pid) op("process.kill")(target, number);
   // A signal to itself concerns the cell, not the guest.

@@ -2,6 +2,7 @@
 
 const { Interface, sequences } = require("../internal/basics/lines.js");
 const { nextTick } = require("../internal/basics/process.js");
+const { unsupported } = require("../internal/errors.js");
 const promises = require("./readline/promises.js");
 
 Object.defineProperty(Interface.prototype.question, Symbol.for("nodejs.util.promisify.custom"), {
@@ -15,7 +16,7 @@ const readline = {
   /** @type {(input: unknown, output?: unknown) => unknown} */
   createInterface: (input, output) => new Interface(input, output),
   emitKeypressEvents() {
-    throw new Error("readline.emitKeypressEvents is not supported, since a cell has no terminal: read lines instead");
+    throw unsupported("emitKeypressEvents of node:readline", "a cell has no terminal, so read lines");
   },
 };
 

@@ -1,7 +1,7 @@
 // `node:tty`. A cell's input and output are never a terminal.
 
 const { op } = require("cellkeep:ops");
-const { unsupported } = require("../internal/system/arguments.js");
+const { unsupported } = require("../internal/errors.js");
 const { handleOf } = require("../internal/system/files.js");
 
 /** @param {unknown} fd */

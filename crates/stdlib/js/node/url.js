@@ -1,15 +1,21 @@
 // `node:url`.
 
 const { op } = require("cellkeep:ops");
-const { codedError, invalidType } = require("../internal/errors.js");
+const { codedError, invalidType, unsupported } = require("../internal/errors.js");
 const legacy = require("../internal/url/legacy.js");
 const { URL, URLSearchParams } = require("../web/url.js");
 
 const toAscii = op("url.domainToAscii");
 const toUnicode = op("url.domainToUnicode");
 
-/** @param {unknown} given */
-function fileURLToPath(given) {
+/** @param {{ windows?: boolean }} [options] */
+function checkIsPosix(options) {
+  if (options?.windows) throw unsupported("The option `windows`", "work on the URL's `pathname` with path.win32");
+}
+
+/** @param {unknown} given @param {{ windows?: boolean }} [options] */
+function fileURLToPath(given, options) {
+  checkIsPosix(options);
   const url = typeof given === "string" ? new URL(given) : given;
   if (!(url instanceof URL)) throw invalidType("path", "of type string or an instance of URL", given);
   if (url.protocol !== "file:") throw codedError(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
@@ -22,8 +28,9 @@ function fileURLToPath(given) {
   return decodeURIComponent(url.pathname);
 }
 
-/** @param {string} path */
-function pathToFileURL(path) {
+/** @param {string} path @param {{ windows?: boolean }} [options] */
+function pathToFileURL(path, options) {
+  checkIsPosix(options);
   if (typeof path !== "string") throw invalidType("path", "of type string", path);
   const absolute = path.startsWith("/") ? path : `${require("./process.js").cwd()}/${path}`;
   const escaped = encodeURI(absolute.toWellFormed().replace(/\/+/g, "/"));

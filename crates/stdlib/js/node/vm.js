@@ -1,8 +1,7 @@
 // node:vm. A pad has one realm, so there are no contexts.
 
 const { evaluate } = require("cellkeep:native");
-const { checkType } = require("../internal/errors.js");
-const { unsupported } = require("../internal/modules/builtins.js");
+const { checkType, unsupported } = require("../internal/errors.js");
 
 /** @typedef {{ filename?: string, timeout?: number, parsingContext?: object, contextExtensions?: object[] }} Options */
 

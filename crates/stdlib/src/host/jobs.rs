@@ -34,7 +34,8 @@ pub(super) fn start(context: &OpContext<'_>, (start,): (Start,)) -> OpResult<Han
             ));
         }
     }
-    let (directory, variables) = (directory.as_os_str(), Environment::of_caller(context).with(&settings).into_variables());
+    let (directory, variables) =
+        (directory.as_os_str(), Environment::of_caller(context).with(&settings).into_variables());
     let input = json!({ "id": id, "command": command, "quota": quota, "directory": directory, "variables": variables });
     Ok(ask(context, "start", input.to_string()))
 }

@@ -1,6 +1,7 @@
 // `jobs`: commands under keepers of their own. A handle is only an id, so it outlives any guest.
 
 const { currentCell } = require("cellkeep:native");
+const { toArgument } = require("../system/arguments.js");
 const { chosen, settings } = require("../system/caller.js");
 const { ask, encode } = require("./ask.js");
 
@@ -51,12 +52,6 @@ class Job {
   }
 }
 
-/** @param {unknown} word */
-function toWord(word) {
-  if (word === null || word === undefined) throw new TypeError(`a job's command cannot hold ${word}`);
-  return `${word}`;
-}
-
 const jobs = {
   /**
    * @param {string} program
@@ -68,7 +63,10 @@ const jobs = {
     const overrides = Object.entries(env).map(([name, value]) => [name, value === undefined ? value : `${value}`]);
     const status = await ask("JobError", "host.startJob", {
       id,
-      command: [program, ...args].map(toWord),
+      command: [
+        toArgument(program, "program"),
+        ...Array.from(args, (word, index) => toArgument(word, `args[${index}]`)),
+      ],
       quota,
       directories: [chosen.directory, cwd].filter((directory) => directory !== undefined),
       settings: [...settings, ...overrides],

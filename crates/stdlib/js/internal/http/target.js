@@ -3,8 +3,8 @@
 const { TOKEN } = require("../../web/fetch/headers.js");
 const { URL } = require("../../web/url.js");
 const { urlToHttpOptions } = require("../../node/url.js");
-const { codedError } = require("../errors.js");
-const { loadBuiltIn, unsupported } = require("../modules/builtins.js");
+const { codedError, unsupported } = require("../errors.js");
+const { loadBuiltIn } = require("../modules/builtins.js");
 
 /** @typedef {Record<string, any>} Options */
 

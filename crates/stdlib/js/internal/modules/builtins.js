@@ -3,7 +3,7 @@
 // Packages often load a module that they need only on some paths, so a stand-in fails when it is used.
 
 const { op } = require("cellkeep:ops");
-const { codedError } = require("../errors.js");
+const { codedError, unsupported } = require("../errors.js");
 
 /** @type {Set<string>} */
 const present = new Set(op("modules.builtIns")());
@@ -40,6 +40,9 @@ const INSTEAD = {
 };
 Object.setPrototypeOf(INSTEAD, null);
 
+/** @param {string} name */
+const insteadOf = (name) => INSTEAD[name] ?? RUN_NODE;
+
 /** These are built in only with `node:`, since packages have the plain names. */
 const NEED_PREFIX = new Set(["sqlite", "test", "test/reporters"]);
 
@@ -72,13 +75,6 @@ function builtInName(specifier) {
   return isKnown && (name !== specifier || !NEED_PREFIX.has(name)) ? name : undefined;
 }
 
-/**
- * @param {string} what
- * @param {string} [instead]
- */
-const unsupported = (what, instead = RUN_NODE) =>
-  codedError(Error, "ERR_NOT_SUPPORTED", `${what} is not available in cellkeep: ${instead}`);
-
 /** @param {string} path */
 function addonError(path) {
   const instead = "use a package in plain JavaScript, or run a script with Node through `sh`";
@@ -93,7 +89,7 @@ function addonError(path) {
  */
 function standIn(name, member) {
   const fail = () => {
-    throw unsupported(member ? `${member} of node:${name}` : `node:${name}`, INSTEAD[name]);
+    throw unsupported(member ? `${member} of node:${name}` : `node:${name}`, insteadOf(name));
   };
   return new Proxy(function () {}, {
     apply: fail,
@@ -115,7 +111,7 @@ const standIns = new Map();
  */
 function loadBuiltIn(name, isForCell) {
   if (present.has(name)) return require(`../../node/${name}.js`);
-  if (isForCell) throw unsupported(`node:${name}`, INSTEAD[name]);
+  if (isForCell) throw unsupported(`node:${name}`, insteadOf(name));
   if (!standIns.has(name)) {
     // Bundlers copy a module's own properties and keep its prototype, or leave it whole if it has `__esModule`.
     const exports = { __proto__: standIn(name), __esModule: true, ...FACTS[name] };
@@ -127,4 +123,4 @@ function loadBuiltIn(name, isForCell) {
 /** @param {string} name */
 const isPresent = (name) => present.has(name);
 
-module.exports = { addonError, builtInName, builtinModules, isPresent, loadBuiltIn, standIn, unsupported };
+module.exports = { addonError, builtInName, builtinModules, isPresent, loadBuiltIn, standIn };

@@ -1,6 +1,6 @@
 // Checking and converting the arguments of `fs`, `path` and `child_process`.
 
-const { checkInteger, checkType, codedError, invalidType, invalidValue } = require("../errors.js");
+const { checkInteger, checkType, invalidType, invalidValue } = require("../errors.js");
 
 /** @type {unknown} */
 let Buffer;
@@ -9,10 +9,6 @@ const buffers = () => (Buffer ??= require("../../node/buffer.js").Buffer);
 
 const NO_OPTIONS = Object.freeze({});
 const UTF8 = Object.freeze({ encoding: "utf8" });
-
-/** @type {(what: string, instead: string) => Error} */
-const unsupported = (what, instead) =>
-  codedError(Error, "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM", `${what} is not available in cellkeep: ${instead}`);
 
 /** @type {(value: any, name: string) => string} */
 const toText = (value, name) => (typeof value === "string" || checkType(value, name, "string"), value);
@@ -47,6 +43,20 @@ function toPathText(value, name) {
   return typeof path === "string" ? path : toBuffer(path).toString();
 }
 
+/** An argument of `sh` or of a job. @type {(value: any, name: string) => string} */
+function toArgument(value, name) {
+  if (["string", "number", "bigint", "boolean"].includes(typeof value)) return String(value);
+  if (value?.protocol === "file:" || value instanceof Uint8Array) return toPathText(value, name);
+  // A URL or a path of some library's knows its own text. A promise, an array or a plain object is a mistake.
+  const hasText =
+    typeof value === "object" &&
+    value &&
+    !Array.isArray(value) &&
+    value.toString?.() !== Object.prototype.toString.call(value);
+  if (hasText) return String(value);
+  throw invalidType(name, "a string or a number", value);
+}
+
 /** @type {(value: unknown, fallback?: number) => number} */
 function toMode(value, fallback) {
   if (typeof value !== "string") return toInteger(value ?? fallback, "mode", 0, 2 ** 32 - 1);
@@ -69,6 +79,14 @@ function toOptions(options) {
     throw invalidValue("encoding", encoding, "is invalid encoding");
   }
   return options;
+}
+
+/**
+ * Refuses switches that are not booleans, since `recursive: "false"` would count as on.
+ * @type {(options: any, ...names: string[]) => void}
+ */
+function checkSwitches(options, ...names) {
+  for (const name of names) if (options?.[name] !== undefined) checkType(options[name], `options.${name}`, "boolean");
 }
 
 /** A `Buffer` over the same memory. @type {(view: ArrayBufferView) => any} */
@@ -94,9 +112,11 @@ function decode(data, encoding) {
 
 module.exports = {
   buffers,
+  checkSwitches,
   decode,
   encode,
   isUtf8,
+  toArgument,
   toBuffer,
   toBytes,
   toFunction,
@@ -106,5 +126,4 @@ module.exports = {
   toPath,
   toPathText,
   toText,
-  unsupported,
 };

@@ -1,8 +1,7 @@
 // The messages between a cell and a Node child, which are lines of JSON on one socket.
 
 const { queueMicrotask } = require("cellkeep:tasks");
-const { codedError, invalidType } = require("../errors.js");
-const { unsupported } = require("./arguments.js");
+const { codedError, invalidType, unsupported } = require("../errors.js");
 const { ReadStream, WriteStream } = /** @type {any} */ (require("./streams.js"));
 
 /**

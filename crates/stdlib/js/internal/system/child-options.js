@@ -1,8 +1,8 @@
 // From the arguments of `child_process` to a launch, and from a failed launch to Node's error.
 
 const { op } = require("cellkeep:ops");
-const { codedError, invalidType, invalidValue } = require("../errors.js");
-const { toText, unsupported } = require("./arguments.js");
+const { codedError, invalidType, invalidValue, unsupported } = require("../errors.js");
+const { toText } = require("./arguments.js");
 const { handleOf } = require("./files.js");
 
 /** @typedef {Record<string, any>} Options */

@@ -2,11 +2,15 @@
 
 const path = require("../../node/path.js");
 const { codedError, invalidType } = require("../errors.js");
-const { toPathText } = require("./arguments.js");
-const { calls, exists, fsError, scandir } = require("./entries.js");
+const { checkSwitches, toPathText } = require("./arguments.js");
+const { calls, exists, fsError, scandir, typeOf } = require("./entries.js");
+const { LINK } = require("./stats.js");
 const { asWork, runAsPromise } = require("./waiting.js");
 
 /** @typedef {Record<string, any>} Options */
+
+/** As many as the system follows. */
+const MOST_LINKS = 40;
 
 /** @type {(code: string, message: string, file: string) => Error} */
 const refusal = (code, message, file) => fsError(`ERR_FS_${code}`, message, "cp", file);
@@ -15,16 +19,33 @@ const refusal = (code, message, file) => fsError(`ERR_FS_${code}`, message, "cp"
 const realPlace = (file) =>
   exists(file) ? calls.realpath(file) : path.join(realPlace(path.dirname(path.resolve(file))), path.basename(file));
 
+/** `path.join` would cancel a `..` against a link before it. @type {(folder: string, name: string) => string} */
+const inside = (folder, name) =>
+  folder.includes("..") ? `${folder.replace(/\/$/, "")}/${name}` : path.join(folder, name);
+
+/** Whether following one link passes through another, whose stats are given. @type {(link: string, other: any) => boolean} */
+function leadsThrough(link, other) {
+  for (let count = 0; count < MOST_LINKS && typeOf(link, false) === LINK; count++) {
+    if (isSameFile(calls.lstat(link, { bigint: true }), other)) return true;
+    link = path.resolve(calls.realpath(path.dirname(link)), calls.readlink(link));
+  }
+  return false;
+}
+
+/** @type {(one: any, other: any) => boolean} */
+const isSameFile = (one, other) => one.ino === other?.ino && one.dev === other.dev;
+
 /** @type {(from: string, to: string, source: any, target: any) => void} */
 function check(from, to, source, target) {
-  if (target?.ino === source.ino && target.dev === source.dev)
-    throw refusal("CP_EINVAL", "src and dest cannot be the same", to);
+  if (isSameFile(source, target)) throw refusal("CP_EINVAL", "src and dest cannot be the same", to);
   if (target && source.isDirectory() && !target.isDirectory()) {
     throw refusal("CP_DIR_TO_NON_DIR", `Cannot overwrite non-directory ${to} with directory ${from}`, to);
   }
   if (!source.isDirectory() && target?.isDirectory()) {
     throw refusal("CP_NON_DIR_TO_DIR", `Cannot overwrite directory ${to} with non-directory ${from}`, to);
   }
+  if (target?.isSymbolicLink() && leadsThrough(from, target))
+    throw refusal("CP_EINVAL", `Cannot overwrite ${to} with a link that leads to it`, to);
   if (source.isSocket()) throw refusal("CP_SOCKET", `Cannot copy a socket file: ${from}`, to);
   if (source.isFIFO()) throw refusal("CP_FIFO_PIPE", `Cannot copy a FIFO pipe: ${from}`, to);
 }
@@ -55,8 +76,7 @@ function* walk(from, to, options, isTop) {
 
   if (source.isDirectory()) {
     if (!target) calls.mkdir(to);
-    for (const name of scandir(from, true).names)
-      yield* walk(path.join(from, name), path.join(to, name), options, false);
+    for (const name of scandir(from, true).names) yield* walk(inside(from, name), inside(to, name), options, false);
     if (!target) calls.chmod(to, Number(source.mode) & 0o7777);
   } else if (target && !force) {
     if (errorOnExist) throw refusal("CP_EEXIST", `${to} already exists`, to);
@@ -75,6 +95,7 @@ function* walk(from, to, options, isTop) {
 /** @type {(from: unknown, to: unknown, options?: Options) => Generator<unknown, void, unknown>} */
 function start(from, to, options = {}) {
   if (typeof options !== "object" || !options) throw invalidType("options", "of type object", options);
+  checkSwitches(options, "dereference", "errorOnExist", "force", "preserveTimestamps", "recursive", "verbatimSymlinks");
   return walk(toPathText(from, "src"), toPathText(to, "dest"), options, true);
 }
 

@@ -3,7 +3,17 @@
 const { op } = require("cellkeep:ops");
 const { codedError, invalidType } = require("../errors.js");
 const path = require("../../node/path.js");
-const { buffers, decode, isUtf8, toInteger, toMode, toOptions, toPath, toPathText } = require("./arguments.js");
+const {
+  buffers,
+  checkSwitches,
+  decode,
+  isUtf8,
+  toInteger,
+  toMode,
+  toOptions,
+  toPath,
+  toPathText,
+} = require("./arguments.js");
 const { chosen } = require("./caller.js");
 const { fs: constants } = require("./constants.js");
 const { DIRECTORY, Dirent, LINK, toDirents, toStats } = require("./stats.js");
@@ -154,6 +164,7 @@ function remove(file, type) {
 
 /** @type {(file: unknown, options?: Options) => void} */
 function rm(file, options) {
+  checkSwitches(options, "force", "recursive");
   const target = toPath(file);
   const stats = lstat(target, { throwIfNoEntry: !options?.force });
   if (!stats) return;
@@ -180,6 +191,7 @@ const calls = {
   lstat,
   lutimes: (file, accessed, modified) => lutime(file, toTimes(accessed, modified)),
   mkdir(folder, options) {
+    checkSwitches(options, "recursive");
     const mode = toMode(typeof options === "object" ? options?.mode : options, 0o777);
     return options?.recursive ? makeFolders(toPathText(folder), mode) : mkdir(folder, mode);
   },

@@ -16,12 +16,15 @@ const { asWork, runBlocking, waitingOp } = require("./waiting.js");
 
 const FIRST_FILE = 3;
 const CHUNK_BYTES = 65_536;
+const DEFAULT_READ_BYTES = 16_384;
 /** @type {Map<unknown, 1 | 2>} The guest's own output leads nowhere. */
 const OUTPUTS = new Map([
   ["/dev/stdout", 1],
   ["/dev/fd/1", 1],
+  ["/proc/self/fd/1", 1],
   ["/dev/stderr", 2],
   ["/dev/fd/2", 2],
+  ["/proc/self/fd/2", 2],
 ]);
 
 /** @param {unknown} fd */
@@ -99,6 +102,11 @@ function span(buffer, offset, length, position) {
   const start = toInteger(offset ?? 0, "offset", 0, bytes.length);
   const rest = bytes.length - start;
   return [bytes.subarray(start, start + toInteger(length ?? rest, "length", 0, rest)), position];
+}
+
+/** Puts a buffer first among the arguments of an asynchronous `read`, which may leave it out. @param {any[]} args */
+function provideBuffer(args) {
+  if (!ArrayBuffer.isView(args[0])) args.unshift(args[0]?.buffer ?? buffers().alloc(DEFAULT_READ_BYTES));
 }
 
 /** @type {(fd: number, buffer: unknown, offset?: unknown, length?: unknown, position?: unknown) => Work} */
@@ -225,4 +233,4 @@ const works = {
   writev: vectored(write),
 };
 
-module.exports = { CHUNK_BYTES, calls, descriptorOf, handleOf, isStandard, readFileSync, readSome, works, writeAll };
+module.exports = { CHUNK_BYTES, calls, descriptorOf, handleOf, provideBuffer, readFileSync, readSome, works, writeAll };

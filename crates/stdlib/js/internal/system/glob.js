@@ -97,7 +97,8 @@ function glob(patterns, options = {}) {
   const search = new Search(options);
   for (const pattern of Array.isArray(patterns) ? patterns : [patterns]) {
     for (const segments of parse(toText(pattern, "pattern"))) {
-      search.visit(segments[0] === "" && segments.length > 1 ? "/" : ".", DIRECTORY, segments, 0);
+      const isEmpty = segments.length === 1 && segments[0] === "";
+      if (!isEmpty) search.visit(segments[0] === "" ? "/" : ".", DIRECTORY, segments, 0);
     }
   }
   return options.withFileTypes

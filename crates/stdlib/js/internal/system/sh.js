@@ -1,26 +1,12 @@
 // `sh`: runs a program, or a shell line whose interpolated values stay text.
 
 const { abortError, codedError, invalidType, invalidValue } = require("../errors.js");
-const { toPathText, toText } = require("./arguments.js");
+const { toArgument, toText } = require("./arguments.js");
 const { start, untilExit } = require("./children.js");
 const { runAsPromise } = require("./waiting.js");
 
 const SHELL = "/bin/sh";
 const OPTIONS = ["cwd", "env", "input", "timeout", "signal"];
-
-/** @type {(value: any, name: string) => string} */
-function toArgument(value, name) {
-  if (["string", "number", "bigint", "boolean"].includes(typeof value)) return String(value);
-  if (value?.protocol === "file:" || value instanceof Uint8Array) return toPathText(value, name);
-  // A URL or a path of some library's knows its own text. A promise, an array or a plain object is a mistake.
-  const hasText =
-    typeof value === "object" &&
-    value &&
-    !Array.isArray(value) &&
-    value.toString?.() !== Object.prototype.toString.call(value);
-  if (hasText) return String(value);
-  throw invalidType(name, "a string or a number", value);
-}
 
 /** @type {(file: string, cwd: unknown, error: any) => Error} */
 function explain(file, cwd, error) {

@@ -4,9 +4,14 @@
 
 const { codedError } = require("../errors.js");
 
-/** @typedef {"plain" | "'" | '"' | "(" | "`" | "((" | "#" | "<<" | "<<'"} Context */
+/**
+ * What the shell is inside of. `{` is a `${…}` within double quotes, and `case` is one within parentheses.
+ * @typedef {"plain" | "'" | '"' | "(" | "case" | "{" | "`" | "((" | "#" | "<<" | "<<'"} Context
+ */
 
 const HERE_DOCUMENT = /^<<(-?)[ \t]*((?:[^\s;&|<>()'"]|'[^']*'|"[^"]*")+)/;
+/** These words are the shell's own only where a command can start. */
+const CASE_OR_ESAC = /(?=case\s|esac\b)(?<=(?:([;&|({\n]|\b(?:then|do|else)\s)|\))\s*)/y;
 
 class Scanner {
   /** @type {Context[]} */
@@ -42,13 +47,15 @@ class Scanner {
     const [character, context] = [text[at], this.context];
     if (context === "'") return character === "'" ? this.#leave() : 1;
     if (context === "#") return character === "\n" ? this.#leave(0) : 1;
-    if (character === "\n" && context !== '"') return this.#startLine(text, at + 1);
+    if (character === "\n" && context !== '"' && context !== "{") return this.#startLine(text, at + 1);
     if (context === "<<'") return 1;
     if (character === "\\" || character === "$") this.dangles = at + 1 === text.length;
     if (character === "\\" || text.startsWith("$$", at)) return 2;
     if (text.startsWith("$((", at)) return this.#enter("((", 3);
     if (text.startsWith("$(", at)) return this.#enter("(", 2);
     if (character === "`") return context === "`" ? this.#leave() : this.#enter("`");
+    if ((context === '"' || context === "{") && text.startsWith("${", at)) return this.#enter("{", 2);
+    if (context === "{") return character === "}" ? this.#leave() : character === '"' ? this.#enter('"') : 1;
     if (context === '"') return character === '"' ? this.#leave() : 1;
     if (context === "<<") return 1;
     if (context === "((") {
@@ -57,6 +64,13 @@ class Scanner {
     }
     if (character === "'" || character === '"' || character === "(") return this.#enter(character);
     if (character === ")" && context === "(") return this.#leave();
+    // The `)` after a pattern closes nothing.
+    if (context === "(" || context === "case") {
+      CASE_OR_ESAC.lastIndex = at;
+      const keyword = CASE_OR_ESAC.exec(text);
+      if (keyword && character === "c" && (keyword[1] || context === "case")) return this.#enter("case", 4);
+      if (keyword && character === "e" && context === "case") return this.#leave(4);
+    }
     if (character === "#" && at > 0 && /[\s;&|(]/.test(text[at - 1])) return this.#enter("#");
     if (text.startsWith("<<<", at)) return 3;
     const document = character === "<" && HERE_DOCUMENT.exec(text.slice(at));
@@ -91,6 +105,7 @@ function mention({ context, dangles }, names, words) {
     throw misplaced("must be an integer inside $((…))");
   const uses = names.map((name) => `\${${name}}`);
   if (context === '"' || context === "<<" || context === "((") return uses.join(" ");
+  if (context === "{") return `"${uses.join(" ")}"`;
   return context === "'" ? `'"${uses.join(" ")}"'` : uses.map((use) => `"${use}"`).join(" ");
 }
 

@@ -123,6 +123,7 @@ function layoutsOf(sample) {
     })
     .concat(sample);
 }
+/** Exported only so that they stay alive. */
 const layouts = [new Stats(), new Dirent("", 0, "")].map(layoutsOf);
 
 module.exports = { DIRECTORY, Dirent, LINK, Stats, layouts, toDirents, toStats };

@@ -4,8 +4,8 @@ const { closeHandle } = require("cellkeep:native");
 const { queueMicrotask } = require("cellkeep:tasks");
 const { Readable, Writable, finished } = /** @type {any} */ (require("../../node/stream.js"));
 const { callable, mixIn } = require("../basics/callable.js");
-const { outOfRange } = require("../errors.js");
-const { buffers, toBuffer, toInteger, toOptions, toPath, unsupported } = require("./arguments.js");
+const { outOfRange, unsupported } = require("../errors.js");
+const { buffers, toBuffer, toInteger, toOptions, toPath } = require("./arguments.js");
 const { CHUNK_BYTES, calls, handleOf, readSome, works, writeAll } = require("./files.js");
 const { runBeside } = require("./waiting.js");
 

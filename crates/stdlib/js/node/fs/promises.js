@@ -1,7 +1,7 @@
 // `node:fs/promises`.
 
 const { closeHandle } = require("cellkeep:native");
-const { buffers, encode, toOptions } = require("../../internal/system/arguments.js");
+const { encode, toOptions } = require("../../internal/system/arguments.js");
 const { fs: constants } = require("../../internal/system/constants.js");
 const entries = require("../../internal/system/entries.js");
 const files = require("../../internal/system/files.js");
@@ -9,8 +9,6 @@ const { asWork, runAsPromise } = require("../../internal/system/waiting.js");
 const { abortError, codedError } = require("../../internal/errors.js");
 
 /** @typedef {(...args: any[]) => import("../../internal/system/waiting.js").Work} Start */
-
-const DEFAULT_READ_BYTES = 16_384;
 
 /** @type {(start: Start) => (...args: any[]) => Promise<any>} */
 const promised =
@@ -35,6 +33,7 @@ const writer = (name, defaultFlag) => async (file, data, options) => {
     typeof data === "object" && !ArrayBuffer.isView(data) && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
   if (!isIterable) return onFile[name](file, data, options);
   const { encoding, flag, flush, mode, signal } = toOptions(options);
+  if (signal?.aborted) throw abortError(signal);
   const handle = file instanceof FileHandle ? file : await open(file, flag ?? defaultFlag, mode);
   try {
     for await (const chunk of data) {
@@ -113,7 +112,7 @@ class FileHandle {
 
   /** @param {any[]} args */
   async read(...args) {
-    if (!ArrayBuffer.isView(args[0])) args.unshift(args[0]?.buffer ?? buffers().alloc(DEFAULT_READ_BYTES));
+    files.provideBuffer(args);
     return { __proto__: null, bytesRead: await this.#call("read", ...args), buffer: args[0] };
   }
 
