@@ -72,4 +72,4 @@ function finish() {
   return given;
 }
 
-module.exports = { finish, handlers, start };
+module.exports = { finish, start };

@@ -80,7 +80,7 @@ pub(crate) fn unparsed(SyntaxError { message, location }: SyntaxError) -> OpValu
 }
 
 pub(crate) fn locate(host: &Host, args: Arguments<'_>) -> JsResult<Value> {
-    let (callee, is_surely_call) = (host.realm.text(&args[4])?, args[5].as_boolean() == Some(true));
+    let (callee, is_surely_call) = (host.realm.text(&args[4])?, args.flag(5));
     ask_map(host, args, Unit::Cell, |map, line, column| {
         map.locate_call(line, column, &callee, is_surely_call).map(line_and_column).unwrap_or_default()
     })

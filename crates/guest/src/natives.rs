@@ -88,7 +88,7 @@ impl Arguments<'_> {
         self[index].as_number().unwrap_or(0.0)
     }
 
-    fn flag(&self, index: usize) -> bool {
+    pub(crate) fn flag(&self, index: usize) -> bool {
         self[index].as_boolean() == Some(true)
     }
 

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, SystemTime};
 
-use cellkeep_spool::OutputCursor;
 use serde::{Deserialize, Serialize};
 
 use crate::{ClientError, EventCursor, Home, JobClient, JobId, JobListing, PadName, Paging};
@@ -41,8 +40,8 @@ impl Home {
         }
         for id in if only.is_none() { self.job_ids()? } else { Vec::new() } {
             let job = JobClient::new(self.clone(), id.clone());
-            let all_output = Paging { after: OutputCursor(0), limit: u64::MAX, follow: false };
-            let read = job.events(EventCursor(0), u64::MAX).and_then(|_| job.output(all_output, &mut |_| Ok(())));
+            let read =
+                job.events(EventCursor(0), u64::MAX).and_then(|_| job.output(Paging::default(), &mut |_| Ok(())));
             findings.jobs += 1;
             findings.problems.extend(read.err().map(|error| format!("job {id}: {error}")));
         }

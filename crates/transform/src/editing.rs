@@ -1,7 +1,9 @@
 //! What the rewrites of cells and of modules have in common. Each reads some names from an object,
 //! and hands `import` over to its runtime.
 
-use oxc::ast::ast::{Expression, IdentifierReference, ObjectProperty};
+use oxc::ast::ast::{
+    ExportDefaultDeclarationKind, Expression, IdentifierReference, ObjectProperty, StaticMemberExpression,
+};
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::{GetSpan, Span};
 
@@ -12,11 +14,29 @@ pub(crate) const RUNTIME: &str = "__runtime";
 /// The object on which oxc's lowered decorators expect their helpers.
 pub(crate) const OXC_HELPERS: &str = "babelHelpers";
 
+/// What stands in its place.
+pub(crate) const HELPERS: &str = "__runtime.helpers";
+
+/// The variable that `export default` declares, if it declares one.
+pub(crate) fn declared_name<'d>(declaration: &'d ExportDefaultDeclarationKind<'_>) -> Option<&'d str> {
+    let id = match declaration {
+        ExportDefaultDeclarationKind::FunctionDeclaration(function) => &function.id,
+        ExportDefaultDeclarationKind::ClassDeclaration(class) => &class.id,
+        _ => return None,
+    };
+    id.as_ref().map(|id| id.name.as_str())
+}
+
 pub(crate) trait Editing<'a>: Visit<'a> {
     fn edits(&mut self) -> &mut Edits;
 
     /// Whether the name becomes a property of the object.
     fn is_redirected(&self, name: &IdentifierReference<'a>) -> bool;
+
+    /// Whether oxc has lowered the code, and so may have put calls of its helpers in it.
+    fn is_lowered(&self) -> bool {
+        true
+    }
 
     /// Whether a parenthesis at that offset could be taken for a call of the line before.
     fn may_follow_an_open_line(&self, _offset: u32) -> bool {
@@ -54,6 +74,18 @@ pub(crate) trait Editing<'a>: Visit<'a> {
         walk::walk_object_property(self, property);
     }
 
+    /// Visits `object.name`, and sends oxc's helpers to the runtime. The code may have an object of that name too.
+    fn member(&mut self, member: &StaticMemberExpression<'a>) {
+        if member.object.is_specific_id(OXC_HELPERS)
+            && matches!(member.property.name.as_str(), "decorate" | "decorateParam")
+            && self.is_lowered()
+        {
+            self.edits().replace(member.object.span(), HELPERS);
+        } else {
+            self.visit_expression(&member.object);
+        }
+    }
+
     /// Makes the keyword that starts `span` a member of the runtime.
     fn hand_to_runtime(&mut self, span: Span) {
         self.edits().insert(span.start, &format!("{RUNTIME}."));
@@ -75,6 +107,10 @@ macro_rules! shared_visits {
 
         fn visit_object_property(&mut self, property: &ObjectProperty<$a>) {
             self.property(property);
+        }
+
+        fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<$a>) {
+            self.member(member);
         }
 
         fn visit_import_meta(&mut self, meta: &ImportMeta) {

@@ -3,7 +3,7 @@
 use oxc::ast::ast::{Class, ClassElement, Expression, MethodDefinitionKind, PropertyKey};
 use oxc::span::{GetSpan, Span};
 
-use super::{Draft, Obstacle};
+use super::{Draft, FindSecrets, Obstacle};
 use crate::INSERTION_START;
 use crate::rewrite::PAD;
 
@@ -33,7 +33,12 @@ pub enum MemberKey {
     Symbol(String),
 }
 
-pub(super) fn disarm(class: &Class<'_>, text: &str, draft: &mut Draft) -> Result<(), Obstacle> {
+pub(super) fn disarm(
+    class: &Class<'_>,
+    text: &str,
+    find_secrets: FindSecrets<'_>,
+    draft: &mut Draft,
+) -> Result<(), Obstacle> {
     if let Some(heritage) = &class.heritage {
         let own_name = class.id.as_ref().map(|id| id.name.as_str());
         let parent = name_of(&heritage.expression).filter(|&name| Some(name) != own_name).unwrap_or("Object");
@@ -74,16 +79,23 @@ pub(super) fn disarm(class: &Class<'_>, text: &str, draft: &mut Draft) -> Result
             }
         };
         if !key.is_private_identifier() {
-            let (key, ending) = (settle_key(key, text, draft), function.source_text(text).to_owned());
+            let (key, ending) = (settle_key(key, text, find_secrets, draft), function.source_text(text).to_owned());
             draft.members.push(Member { ending, is_static: element.r#static(), key, slot });
         }
     }
     Ok(())
 }
 
-/// The key that a method will have. One that would have to be computed again gives way to a made-up name.
-pub(super) fn settle_key(key: &PropertyKey<'_>, text: &str, draft: &mut Draft) -> MemberKey {
-    constant_key(key).unwrap_or_else(|| {
+/// The key that a method will have. One that holds a secret, or would have to be computed again,
+/// gives way to a made-up name.
+pub(super) fn settle_key(
+    key: &PropertyKey<'_>,
+    text: &str,
+    find_secrets: FindSecrets<'_>,
+    draft: &mut Draft,
+) -> MemberKey {
+    let is_secret = |key: &MemberKey| matches!(key, MemberKey::Name(name) if !find_secrets(None, name).is_empty());
+    constant_key(key).filter(|key| !is_secret(key)).unwrap_or_else(|| {
         let name = format!("computed {}", draft.members.len());
         draft.replace(with_mark(key.span(), text), format!("\"{name}\""));
         MemberKey::Name(name)

@@ -15,7 +15,7 @@ use oxc::semantic::SemanticBuilder;
 use oxc::span::{SourceType, Span};
 
 pub use self::class::{Member, MemberKey};
-use crate::editing::{OXC_HELPERS, RUNTIME};
+use crate::editing::{HELPERS, OXC_HELPERS};
 use crate::edits::Edits;
 use crate::strip::parse;
 use crate::{INSERTION_END, INSERTION_START};
@@ -91,10 +91,12 @@ impl Definition {
                 Form::Declaration
             }
             Expression::FunctionExpression(_) | Expression::ArrowFunctionExpression(_) => Form::Function,
-            Expression::ClassExpression(class) => class::disarm(class, text, &mut draft).map(|()| Form::Class)?,
+            Expression::ClassExpression(class) => {
+                class::disarm(class, text, find_secrets, &mut draft).map(|()| Form::Class)?
+            }
             Expression::ObjectExpression(object) => {
                 for method in object.properties.iter().filter_map(|property| property.as_property()) {
-                    class::settle_key(&method.key, text, &mut draft);
+                    class::settle_key(&method.key, text, find_secrets, &mut draft);
                 }
                 Form::Method
             }
@@ -132,5 +134,5 @@ fn as_typed(script: &str) -> String {
     let first = pieces.next().unwrap_or_default();
     let rest = pieces.map(|piece| piece.split_once(INSERTION_END).map_or("", |(_, after)| after));
     let text: String = [first].into_iter().chain(rest).collect();
-    text.replace(INSERTION_END, "").replace(&format!("{RUNTIME}.helpers"), OXC_HELPERS)
+    text.replace(INSERTION_END, "").replace(HELPERS, OXC_HELPERS)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use oxc::ast::ast::{BindingIdentifier, Declaration, ExportDefaultDeclarationKind, Program, Statement};
+use oxc::ast::ast::{BindingIdentifier, Declaration, Program, Statement};
 use oxc::semantic::Scoping;
 
+use crate::editing::declared_name;
 use crate::imports::Import;
 
 /// The variable that holds a default export without a name.
@@ -102,14 +103,4 @@ fn exported_variables(statement: &Statement<'_>) -> Vec<(String, String)> {
         }
         _ => Vec::new(),
     }
-}
-
-/// The variable that `export default` declares, if it declares one.
-pub(super) fn declared_name<'d>(declaration: &'d ExportDefaultDeclarationKind<'_>) -> Option<&'d str> {
-    let id = match declaration {
-        ExportDefaultDeclarationKind::FunctionDeclaration(function) => &function.id,
-        ExportDefaultDeclarationKind::ClassDeclaration(class) => &class.id,
-        _ => return None,
-    };
-    id.as_ref().map(|id| id.name.as_str())
 }

@@ -6,8 +6,8 @@ use oxc::semantic::{ScopeFlags, Scoping};
 use oxc::span::GetSpan;
 
 use super::ModuleOptions;
-use super::interface::{DEFAULT, Interface, declared_name};
-use crate::editing::{Editing, OXC_HELPERS, RUNTIME, shared_visits};
+use super::interface::{DEFAULT, Interface};
+use crate::editing::{Editing, RUNTIME, declared_name, shared_visits};
 use crate::edits::Edits;
 
 const IMPORTS: &str = "__cellkeepImports";
@@ -125,6 +125,10 @@ impl<'s, 'a: 's> Editing<'a> for Rewriter<'s> {
         })
     }
 
+    fn is_lowered(&self) -> bool {
+        self.options.is_typescript
+    }
+
     fn may_follow_an_open_line(&self, offset: u32) -> bool {
         self.statement_start == Some(offset)
     }
@@ -136,14 +140,6 @@ impl<'s, 'a: 's> Visit<'a> for Rewriter<'s> {
     fn visit_identifier_reference(&mut self, name: &IdentifierReference<'a>) {
         if self.is_redirected(name) {
             self.edits.insert(name.span.start, &format!("{IMPORTS}."));
-        }
-    }
-
-    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
-        if self.options.is_typescript && member.object.is_specific_id(OXC_HELPERS) {
-            self.edits.replace(member.object.span(), &format!("{RUNTIME}.helpers"));
-        } else {
-            self.visit_expression(&member.object);
         }
     }
 

@@ -10,7 +10,7 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
 use oxc::span::GetSpan;
 
-use crate::editing::{Editing, OXC_HELPERS, RUNTIME, shared_visits};
+use crate::editing::{Editing, RUNTIME, declared_name, shared_visits};
 use crate::edits::Edits;
 use crate::imports::Import;
 use crate::strip::{Stripped, check, parse};
@@ -23,8 +23,14 @@ const LEFT_ALONE: [&str; 4] = ["undefined", "NaN", "Infinity", "eval"];
 
 pub(crate) fn rewrite(allocator: &Allocator, stripped: &Stripped) -> Result<(Edits, Names), SyntaxError> {
     let parsed = parse(allocator, &stripped.code, SourceType::mjs());
-    check(&parsed.diagnostics, |offset| stripped.origins.typed_at(&stripped.code, offset))?;
+    let locate = |offset| stripped.origins.typed_at(&stripped.code, offset);
+    check(&parsed.diagnostics, locate)?;
     let scoping = SemanticBuilder::new().build(&parsed.program).semantic.into_scoping();
+    // Such a variable would hide the script's own argument.
+    if let Some(symbol) = scoping.symbol_ids().find(|&symbol| [PAD, RUNTIME].contains(&scoping.symbol_name(symbol))) {
+        let message = format!("the name `{}` is reserved; choose another", scoping.symbol_name(symbol));
+        return Err(SyntaxError { message, location: locate(scoping.symbol_span(symbol).start as usize) });
+    }
     let mut rewriter = Rewriter {
         scoping: &scoping,
         edits: Edits::default(),
@@ -57,8 +63,9 @@ struct Rewriter<'s> {
 impl<'a> Rewriter<'_> {
     fn program(&mut self, program: &Program<'a>, stripped: &Stripped) {
         self.edits.hoist(0, format!("(async function({PAD},{RUNTIME}){{\"use strict\";"));
-        for import in program.body.iter().filter_map(|statement| Some((statement.span(), Import::of(statement)?))) {
-            let (span, import) = import;
+        for (span, import) in
+            program.body.iter().filter_map(|statement| Some((statement.span(), Import::of(statement)?)))
+        {
             self.edits.hoist(span.start, import.to_script(&stripped.maybe_types));
             self.edits.replace(span, "");
             self.declared.extend(import.bindings.into_iter().map(|(local, _)| local));
@@ -95,11 +102,7 @@ impl<'a> Rewriter<'_> {
                 self.visit_declaration(&export.declaration);
             }
             Statement::ExportDefaultDeclaration(export) => {
-                let is_declaration = match &export.declaration {
-                    ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.id.is_some(),
-                    ExportDefaultDeclarationKind::ClassDeclaration(class) => class.id.is_some(),
-                    _ => false,
-                };
+                let is_declaration = declared_name(&export.declaration).is_some();
                 self.edits.replace(before(export.declaration.span()), if is_declaration { "" } else { "0," });
                 self.visit_export_default_declaration_kind(&export.declaration);
                 self.edits.insert(export.span.end, ";");
@@ -161,9 +164,6 @@ impl<'a> Visit<'a> for Rewriter<'_> {
             return;
         }
         let reference = self.scoping.get_reference(name.reference_id());
-        if reference.symbol_id().is_none() && name.name == OXC_HELPERS {
-            return self.edits.replace(name.span, &format!("{RUNTIME}.helpers"));
-        }
         if !self.in_function && reference.symbol_id().is_none() && reference.is_write() {
             self.assigned.insert(name.name.to_string());
         }
