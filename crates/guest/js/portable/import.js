@@ -5,6 +5,7 @@ const { describe } = require("../errors.js");
 const { rebind } = require("../imports.js");
 const pad = require("../pad.js");
 const { builtInAt, isObject } = require("./builtins.js");
+const { distinct } = require("./keys.js");
 const { KINDS } = require("./kinds.js");
 const { remember } = require("./secrets.js");
 const { clearVariables, setVariable } = require("./variables.js");
@@ -57,7 +58,7 @@ class Builder {
   }
 
   build() {
-    const [objects, forms, { first, shapes, value }] = [this.#objects, this.#forms, this.#body];
+    const [objects, forms, { first, value }] = [this.#objects, this.#forms, this.#body];
     const nodes = /** @type {any[][]} */ (this.#body.nodes);
     for (let index = 0; index < nodes.length; index++) this.#object(first + index);
     for (let index = 0; index < nodes.length; index++) {
@@ -68,7 +69,7 @@ class Builder {
         for (let at = 2; at < node.length; at++)
           if (typeof node[at] === "object") object[at - 2] = this.#value(node[at]);
       } else if (form === "record") {
-        const keys = /** @type {string[]} */ (shapes[node[0]].keys);
+        const { keys } = this.#layouts[node[0]] ?? this.#layOut(node[0]);
         for (let at = 0; at < keys.length; at++) {
           const slot = node[at + 1];
           object[keys[at]] = typeof slot === "object" ? this.#value(slot) : slot;
@@ -137,16 +138,20 @@ class Builder {
     return object;
   }
 
+  /** @param {number} index That of a shape. */
+  #layOut(index) {
+    const { keys, prototype } = this.#body.shapes[index];
+    const layout = { keys: distinct(keys.map((key) => this.#value(key))), prototype: this.#value(prototype) };
+    return (this.#layouts[index] = layout);
+  }
+
   /**
    * @param {any} object
    * @param {any[]} node
    */
   #fill(object, node) {
     const shape = this.#body.shapes[node[0]];
-    const { keys, prototype } = (this.#layouts[node[0]] ??= {
-      keys: shape.keys.map((key) => this.#value(key)),
-      prototype: this.#value(shape.prototype),
-    });
+    const { keys, prototype } = this.#layouts[node[0]] ?? this.#layOut(node[0]);
     const kind = KINDS[shape.kind];
     kind?.fill?.(
       object,

@@ -3,6 +3,7 @@
 const native = require("cellkeep:native");
 const { stackOf } = require("../stacks.js");
 const functions = require("./functions.js");
+const { distinct } = require("./keys.js");
 
 const { getPrototypeOf } = Object;
 const MASK = "***";
@@ -101,12 +102,20 @@ const LANGUAGE = {
     make: () => new Map(),
     fill(map, contents) {
       for (let index = 0; index < contents.length; index += 2) map.set(contents[index], contents[index + 1]);
+      if (2 * map.size === contents.length) return;
+      map.clear();
+      distinct(contents.filter((_, index) => index % 2 === 0)).forEach((key, at) => map.set(key, contents[2 * at + 1]));
     },
   },
   Set: {
     describe: (set) => ({ contents: [...Set.prototype.values.call(set)] }),
     make: () => new Set(),
-    fill: (set, contents) => contents.forEach((item) => set.add(item)),
+    fill(set, contents) {
+      contents.forEach((item) => set.add(item));
+      if (set.size === contents.length) return;
+      set.clear();
+      distinct(contents).forEach((item) => set.add(item));
+    },
   },
   Date: {
     describe: (date) => ({ contents: [Date.prototype.getTime.call(date)] }),

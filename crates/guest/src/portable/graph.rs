@@ -1,11 +1,11 @@
 //! Turns variables into parts. Each object gets a number, and belongs to the first variable that reaches it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cellkeep_protocol::Stream;
 
-use super::body::{Id, Part, json};
-use super::guide::Guide;
+use super::body::{Id, Part, Secrecy, json};
+use super::guide::{Anatomy, Guide};
 use super::hiding::{hide_below, mark_redacted};
 use super::walk::{Halt, Walk};
 use crate::host::Host;
@@ -44,7 +44,7 @@ pub(crate) fn encode_graph(host: &Host, args: Arguments<'_>) -> JsResult<Value> 
             failed.push(record! { "name": name, "reason": reason });
         }
     }
-    let secrets = graph.secrets.iter().filter_map(|secret| graph.ids.get(&secret.identity()).copied()).collect();
+    let secrets = graph.secret_ids();
     hide_below(&mut graph.parts, secrets);
     mark_redacted(&mut graph.parts, graph.objects.len());
 
@@ -95,6 +95,34 @@ impl Graph {
             }
             reason.map_or(Ok(()), Err)?;
         }
+    }
+
+    /// The objects that travel and are under a secret name, which may be in a variable that does not.
+    fn secret_ids(&mut self) -> Vec<Id> {
+        let (mut ids, mut left_behind) = (Vec::new(), HashSet::new());
+        for index in 0.. {
+            let Some(secret) = self.secrets.get(index).cloned() else { break };
+            if let Some(&id) = self.ids.get(&secret.identity()) {
+                ids.push(id);
+            } else if left_behind.insert(secret.identity())
+                && let Err(Halt::Thrown(thrown)) = self.note_secrets_in(&secret)
+            {
+                self.realm.catch(thrown);
+            }
+        }
+        ids
+    }
+
+    fn note_secrets_in(&mut self, object: &Value) -> Result<(), Halt> {
+        let is_built_in = !self.guide.name_of(object)?.is_empty();
+        if !is_built_in
+            && let Anatomy { description, properties, .. } = self.guide.take_apart(object, self.most_bytes)?
+            && description.kind.secrecy != Secrecy::Code
+        {
+            let held = properties.iter().filter_map(|property| property.content.data()).chain(&description.contents);
+            self.secrets.extend(held.filter(|value| value.is_object()).cloned());
+        }
+        Ok(())
     }
 
     fn give_up(&mut self, value: &Value) -> String {
