@@ -50,7 +50,7 @@ pub(super) fn tools(answer_after: Duration, timeout: Duration, mounted: &[&str])
         tool("scratchpad_cancel", "Stop a cell, by default the running one. Variables that it has set are kept.", json!({ "cell": cell }), &[])
             .annotate(changes().destructive(true).idempotent(false)),
         tool("scratchpad_vars", "List the pad's variables, with their types and previews.", json!({}), &[]).annotate(reads()),
-        tool("scratchpad_history", "List the recent cells, or show one cell's whole code.", json!({ "cell": cell }), &[]).annotate(reads()),
+        tool("scratchpad_history", "List the recent cells, or show one cell's code.", json!({ "cell": cell }), &[]).annotate(reads()),
         tool(
             "scratchpad_rewind",
             "Return the variables to their state after a cell. Files and other effects stay, and timers end. Rewinding to a later cell undoes it.",

@@ -16,6 +16,7 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use tokio::time::{Instant, interval_at, sleep};
 
 use super::Server;
+use super::advice::Advice;
 use super::reply::{Reply, Transcript};
 use super::tools::Introduced;
 use crate::failure::Failure;
@@ -29,6 +30,7 @@ type Handler<'a> = &'a mut dyn FnMut(CellEvent) -> io::Result<()>;
 struct Watch {
     transcript: Arc<Mutex<Transcript>>,
     report: oneshot::Receiver<Result<CellReport, Failure>>,
+    advice: Advice,
 }
 
 impl Server {
@@ -84,7 +86,7 @@ impl Server {
         after: OutputCursor,
         wait: impl FnOnce(&mut PadClient, Handler<'_>) -> Result<CellReport, ClientError> + Send + 'static,
     ) -> io::Result<Watch> {
-        let transcript = Arc::new(Mutex::new(Transcript::after(after)));
+        let (transcript, advice) = (Arc::new(Mutex::new(Transcript::after(after))), self.advice(pad));
         let (server, pad, written, (sender, report)) =
             (self.clone(), pad.clone(), transcript.clone(), oneshot::channel());
         let mut on_event = move |event| {
@@ -95,7 +97,7 @@ impl Server {
         };
         let work = move || drop(sender.send(server.clients.with(&pad, |client| wait(client, &mut on_event))));
         std::thread::Builder::new().name("cell".into()).spawn(work)?;
-        Ok(Watch { transcript, report })
+        Ok(Watch { transcript, report, advice })
     }
 
     async fn follow(&self, cell: CellNumber, mut watch: Watch, context: &Context) -> Result<Reply, Failure> {
@@ -106,14 +108,14 @@ impl Server {
             () = sleep(self.answer_after) => {}
             () = report_progress(cell, &transcript, context) => {}
         }
-        Ok(Reply::running(cell, &transcript.lock()))
+        Ok(Reply::running(cell, &transcript.lock(), &watch.advice))
     }
 }
 
 impl Watch {
     async fn end(&mut self) -> Result<Reply, Failure> {
         let report = (&mut self.report).await.map_err(io::Error::other)??;
-        Ok(Reply::ended(report, &self.transcript.lock()))
+        Ok(Reply::ended(report, &self.transcript.lock(), &self.advice))
     }
 }
 

@@ -1,5 +1,6 @@
 //! `cellkeep mcp`: a pad as tools of the Model Context Protocol, on standard input and output.
 
+mod advice;
 mod catalog;
 mod cells;
 mod input;

@@ -8,13 +8,15 @@ use cellkeep_engine::{CellNumber, CellReport, CellStatus, Image};
 use cellkeep_spool::{Entry, OutputCursor, Piece};
 use rmcp::model::{CallToolResult, ContentBlock};
 
+use super::advice::Advice;
 use crate::render;
 
 /// With its greeting and markers, a reply stays under 10,000 characters. A whole entry of output fits.
 pub(super) const BODY_CHARACTERS: usize = 8800;
 pub(super) const GREETING_CHARACTERS: usize = 600;
 const NOTICE_CHARACTERS: usize = 2000;
-const MARKER_CHARACTERS: usize = 150;
+/// The words that say what is left out, apart from their advice.
+const MARKER_CHARACTERS: usize = 50;
 
 /// A text's length as JavaScript counts it, which is no less than any other client's count of characters.
 pub(super) fn length(text: &str) -> usize {
@@ -37,12 +39,17 @@ fn tail(text: &str, room: usize) -> &str {
     &text[text.len() - fitting(text.chars().rev(), room)..]
 }
 
+/// The room on each side of a marker whose advice is at most that long.
+fn half_of(room: usize, advice: &str) -> usize {
+    room.saturating_sub(MARKER_CHARACTERS + length(advice)) / 2
+}
+
 /// The text, or else its head and tail. `advice` is told how many characters the head has.
-pub(super) fn fit(text: &str, room: usize, advice: impl FnOnce(usize) -> String) -> String {
+pub(super) fn fit(text: &str, room: usize, advice: impl Fn(usize) -> String) -> String {
     if length(text) <= room {
         return text.to_owned();
     }
-    let half = room.saturating_sub(MARKER_CHARACTERS) / 2;
+    let half = half_of(room, &advice(room));
     let (head, tail) = (head(text, half), tail(text, half));
     let (shown, total) = (head.chars().count(), text.chars().count());
     format!("{head}\n[… {} characters left out{} …]\n{tail}", total - shown - tail.chars().count(), advice(shown))
@@ -88,13 +95,14 @@ impl Transcript {
         self.tail.back().map_or(self.after, |entry| entry.cursor)
     }
 
-    fn text(&self, cell: CellNumber, room: usize) -> String {
+    fn text(&self, cell: CellNumber, room: usize, advice: &Advice) -> String {
         let start: String = self.head.iter().map(|entry| entry.text.as_str()).collect();
         if self.head_length <= room {
             return start;
         }
         let end: String = self.tail.iter().map(|entry| entry.text.as_str()).collect();
-        let half = room.saturating_sub(MARKER_CHARACTERS) / 2;
+        let read_on = |after: OutputCursor| format!("; {} reads on from here", advice.output(cell, after.0));
+        let half = half_of(room, &read_on(self.cursor()));
         let (start, end) = (head(&start, half), tail(&end, half));
         let (mut whole_bytes, mut after) = (0, self.after);
         for entry in self.head.iter().take_while(|entry| {
@@ -103,9 +111,7 @@ impl Transcript {
         }) {
             after = entry.cursor;
         }
-        format!(
-            "{start}\n[… output left out; scratchpad_output {{\"cell\": {cell}, \"after\": {after}}} reads on from here …]\n{end}"
-        )
+        format!("{start}\n[… output left out{} …]\n{end}", read_on(after))
     }
 }
 
@@ -125,24 +131,23 @@ impl Reply {
         Self { is_error: true, ..Self::text(fit(&reason.to_string(), BODY_CHARACTERS, |_| String::new())) }
     }
 
-    pub(super) fn running(cell: CellNumber, output: &Transcript) -> Self {
-        let status = format!(
-            "cell {cell}: still running. scratchpad_wait {{\"cell\": {cell}, \"after\": {}}} waits for it, and scratchpad_cancel stops it.",
-            output.cursor()
-        );
-        Self::text(lines([&status, &output.text(cell, BODY_CHARACTERS - length(&status))]))
+    pub(super) fn running(cell: CellNumber, output: &Transcript, advice: &Advice) -> Self {
+        let wait = advice.call("scratchpad_wait", &[("cell", cell.0), ("after", output.cursor().0)]);
+        let cancel = advice.call("scratchpad_cancel", &[("cell", cell.0)]);
+        let status = format!("cell {cell}: still running. {wait} waits for it, and {cancel} stops it.");
+        Self::text(lines([&status, &output.text(cell, BODY_CHARACTERS - length(&status), advice)]))
     }
 
-    pub(super) fn ended(report: CellReport, output: &Transcript) -> Self {
+    pub(super) fn ended(report: CellReport, output: &Transcript, advice: &Advice) -> Self {
         let cell = report.cell;
-        let notice = fit(report.notice.as_deref().unwrap_or_default(), NOTICE_CHARACTERS, |_| String::new());
+        let notice = advice.translate(report.notice.as_deref().unwrap_or_default());
+        let notice = fit(&notice, NOTICE_CHARACTERS, |_| String::new());
         let unsaved = if report.status == CellStatus::Ok && !report.saved { ", but not saved" } else { "" };
         let status = format!("cell {cell}: {}{unsaved}", report.status);
         let room = BODY_CHARACTERS - length(&notice) - length(&status);
-        let advice =
-            |shown| format!("; scratchpad_output {{\"cell\": {cell}, \"result_from\": {shown}}} reads on from here");
-        let ending = fit(&ending(&report), room.saturating_sub(output.head_length).max(room / 2), advice);
-        let output = output.text(cell, room - length(&ending));
+        let read_on = |shown| format!("; {} reads on from here", advice.result(cell, shown));
+        let ending = fit(&ending(&report, advice), room.saturating_sub(output.head_length).max(room / 2), read_on);
+        let output = output.text(cell, room - length(&ending), advice);
         let mark = if report.result.is_some() { "=> " } else { "" };
         let text = lines([&notice, &status, &output, &format!("{mark}{ending}")]);
         Self { text, is_error: !report.succeeded(), images: report.images }
@@ -157,8 +162,10 @@ impl Reply {
 }
 
 /// A cell's error or result, whole.
-pub(super) fn ending(report: &CellReport) -> String {
+pub(super) fn ending(report: &CellReport, advice: &Advice) -> String {
     let error = report.error.as_ref().map(|error| render::error(error, Style::new()));
+    // Only a crash is told in the keeper's words. Any other error may quote the cell.
+    let error = error.map(|text| if report.status == CellStatus::Crashed { advice.translate(&text) } else { text });
     error.or_else(|| report.result.clone()).unwrap_or_default()
 }
 

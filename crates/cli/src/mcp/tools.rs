@@ -15,6 +15,7 @@ use serde_json::json;
 use tokio::sync::OwnedMutexGuard;
 
 use super::Server;
+use super::advice::Advice;
 use super::reply::{BODY_CHARACTERS, GREETING_CHARACTERS, Reply, ending, fit, head, length, lines};
 use crate::failure::Failure;
 use crate::render;
@@ -69,7 +70,8 @@ impl Server {
             Err(failure) => return Reply::failure(failure),
         };
         turn.insert(pad.clone());
-        let mut reply = self.perform(&pad, call, turn, context).await.unwrap_or_else(Reply::failure);
+        let failure = |failure: Failure| Reply::failure(self.advice(&pad).translate(&failure.to_string()));
+        let mut reply = self.perform(&pad, call, turn, context).await.unwrap_or_else(failure);
         if !greeting.is_empty() {
             reply.text = lines([&greeting, &reply.text]);
         }
@@ -86,7 +88,12 @@ impl Server {
         }
         let names: Vec<_> = variables.iter().map(|variable| variable.name.as_str()).collect();
         let greeting = format!("[scratchpad] the pad already holds these variables: {}", names.join(", "));
-        Ok(fit(&greeting, GREETING_CHARACTERS, |_| "; scratchpad_vars lists them".to_owned()))
+        let list = self.advice(pad).call("scratchpad_vars", &[]);
+        Ok(fit(&greeting, GREETING_CHARACTERS, |_| format!("; {list} lists them")))
+    }
+
+    pub(super) fn advice(&self, pad: &PadName) -> Advice {
+        Advice { pad: (pad != self.clients.default_pad()).then(|| pad.clone()) }
     }
 
     async fn perform(
@@ -109,7 +116,8 @@ impl Server {
         if let Call::Fork { new, .. } = &call {
             self.reserve(new).await?;
         }
-        self.on(pad, |client| ask(client, call)).await.map(Reply::text)
+        let advice = self.advice(pad);
+        self.on(pad, move |client| ask(client, call, &advice)).await.map(Reply::text)
     }
 
     async fn reserve(&self, pad: &PadName) -> Result<(), Failure> {
@@ -134,13 +142,13 @@ async fn off_thread<T: Send + 'static>(
 }
 
 /// The calls that wait for no cell.
-fn ask(client: &mut PadClient, call: Call) -> Result<String, ClientError> {
+fn ask(client: &mut PadClient, call: Call, advice: &Advice) -> Result<String, ClientError> {
     let listing = |text: String, if_empty: &str| {
         if text.is_empty() { if_empty.to_owned() } else { fit(&text, BODY_CHARACTERS, |_| String::new()) }
     };
     Ok(match call {
-        Call::Output { cell, result_from: Some(from), .. } => result_page(client, cell, from)?,
-        Call::Output { cell, after, .. } => output_page(client, cell, after.unwrap_or_default())?,
+        Call::Output { cell, result_from: Some(from), .. } => result_page(client, cell, from, advice)?,
+        Call::Output { cell, after, .. } => output_page(client, cell, after.unwrap_or_default(), advice)?,
         Call::Cancel { cell } => render::cancelled(client.cancel(cell)?, cell),
         Call::Vars {} => listing(render::variables(&or_empty(client.variables())?), "the pad has no variables"),
         Call::History { cell: None } => listing(render::history(&or_empty(client.history())?), "the pad has no cells"),
@@ -159,7 +167,12 @@ fn or_empty<T>(list: Result<Vec<T>, ClientError>) -> Result<Vec<T>, ClientError>
     if let Err(ClientError::NoSuchPad(_)) = list { Ok(Vec::new()) } else { list }
 }
 
-fn output_page(client: &mut PadClient, cell: CellNumber, mut after: OutputCursor) -> Result<String, ClientError> {
+fn output_page(
+    client: &mut PadClient,
+    cell: CellNumber,
+    mut after: OutputCursor,
+    advice: &Advice,
+) -> Result<String, ClientError> {
     /// Few enough that long lines are not fetched in vain.
     const ENTRIES_A_READ: u64 = 128;
     let (mut text, mut room) = (String::new(), BODY_CHARACTERS);
@@ -172,7 +185,7 @@ fn output_page(client: &mut PadClient, cell: CellNumber, mut after: OutputCursor
         })?;
         for entry in entries {
             let Some(left) = room.checked_sub(length(&entry.text)) else {
-                return Ok(format!("{text}\n[more: scratchpad_output {{\"cell\": {cell}, \"after\": {after}}}]"));
+                return Ok(format!("{text}\n[more: {}]", advice.output(cell, after.0)));
             };
             (room, after) = (left, entry.cursor);
             text += &entry.text;
@@ -183,16 +196,16 @@ fn output_page(client: &mut PadClient, cell: CellNumber, mut after: OutputCursor
     }
 }
 
-fn result_page(client: &mut PadClient, cell: CellNumber, from: usize) -> Result<String, ClientError> {
+fn result_page(client: &mut PadClient, cell: CellNumber, from: usize, advice: &Advice) -> Result<String, ClientError> {
     let report = client.wait(cell, Delivery::Detach, &mut |_| Ok(()))?;
     if report.status == CellStatus::Running {
         return Ok(format!("cell {cell} is still running, and has no result yet"));
     }
-    let rest: String = ending(&report).chars().skip(from).collect();
+    let rest: String = ending(&report, advice).chars().skip(from).collect();
     let page = head(&rest, BODY_CHARACTERS);
     if page.len() == rest.len() {
         return Ok(format!("{page}\n[end of the result]"));
     }
     let next = from + page.chars().count();
-    Ok(format!("{page}\n[more: scratchpad_output {{\"cell\": {cell}, \"result_from\": {next}}}]"))
+    Ok(format!("{page}\n[more: {}]", advice.result(cell, next)))
 }

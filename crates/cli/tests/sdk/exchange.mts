@@ -76,6 +76,20 @@ assert.match(await server.ok("scratchpad", { code: "order", pad: "branch" }), /v
 await server.ok("scratchpad_rewind", { cell: 15 });
 assert.match(await server.ok("scratchpad_vars"), /^order +string +'ab'$/m);
 
+// Advice names calls and not commands, and each reaches the pad that it is about.
+const pad = "p".repeat(200);
+const onPad = (code: string) => server.ok("scratchpad", { code, pad });
+const unmade = await server.failure("scratchpad_rewind", { cell: 1, pad });
+assert.match(unmade, /; scratchpad makes one, and `cellkeep ls` .* for the user to run/);
+const wide = await onPad(`for (let i = 0; i < 3000; i++) console.log("wide", i)`);
+assert.match(await readOn(wide), /wide 2999\n$/);
+await onPad(`void (async () => { ${gate("late")} console.log("at last") })()`);
+writeFileSync("late", "");
+while (!(await server.ok("scratchpad_output", { cell: 2, pad })).includes("at last"));
+const notice = await onPad("1");
+assert.doesNotMatch(notice, /cellkeep/);
+assert.equal(await readOn(notice), "at last\n");
+
 // A second agent is kept off the pad, and the name that it is given works.
 const rival = await connect();
 const [, fresh] = (await rival.failure("scratchpad", { code: "order = 'stolen'" })).match(/"pad": "(.*?)"/)!;
