@@ -138,6 +138,74 @@ fn a_large_body_that_nothing_can_read_is_closed_by_a_collection() {
 }
 
 #[test]
+fn every_content_coding_is_undone_whole_or_fails() {
+    let (_server, sandbox) = start();
+    sandbox.ok("import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+        const long = require('crypto').randomBytes(1 << 20).toString('hex') + '.'.repeat(4 << 20);
+        const read = async (coding, ...parts) => {
+            const init = { method: 'POST', body: new Blob(parts) };
+            return (await get(`/mirror?content-encoding=${coding}`, init)).text();
+        }");
+    for (code, wanted) in [
+        ("read('gzip', gzipSync('one'), gzipSync(''), gzipSync(' two'), new Uint8Array(9))", "'one two'"),
+        ("await read('gzip', gzipSync(long), gzipSync(long)) === long + long", "true"),
+        ("read('X-GZIP', gzipSync('old'))", "'old'"),
+        ("read('deflate', deflateSync('wrapped'))", "'wrapped'"),
+        ("read('deflate', deflateRawSync('raw'))", "'raw'"),
+        ("await read('gzip, br', brotliCompressSync(gzipSync(long), { params: { 1: 1 } })) === long", "true"),
+        ("read('deflate&content-encoding=gzip', gzipSync(deflateSync('twice')))", "'twice'"),
+        ("read('gzip')", "''"),
+        ("read('identity', 'plain')", "'plain'"),
+        ("read('gzip, unknown', 'as sent')", "'as sent'"),
+        ("read('gzip', gzipSync(long).subarray(0, -9))", "'Z_BUF_ERROR'"),
+        ("read('gzip', 'not gzip')", "'Z_DATA_ERROR'"),
+        ("read(Array(6).fill('gzip'))", "'the response has more than 5 content codings'"),
+    ] {
+        let caught = format!("(async () => {code})().catch(({{ cause }}) => cause.code ?? cause.message)");
+        assert_eq!(sandbox.ok(&caught), wanted, "{code}");
+    }
+}
+
+#[test]
+fn a_body_that_expands_hugely_is_decoded_only_as_it_is_read() {
+    let (_server, sandbox) = start();
+    let code = "const member = require('zlib').gzipSync(Buffer.alloc(4 << 20));
+        const init = { method: 'POST', body: new Blob(Array(25).fill(member)) };
+        let size = 0;
+        for await (const piece of (await get('/mirror?content-encoding=gzip', init)).body) size += piece.length;
+        size >> 20";
+    let report = sandbox.cell(code, &["--memory", "32MiB"]);
+    assert_eq!(report["result"], "100", "{report}");
+}
+
+#[test]
+fn a_response_may_have_hundreds_of_headers() {
+    let (_server, sandbox) = start();
+    assert_eq!(
+        sandbox.ok("(await get('/mirror?' + 'set-cookie=a&'.repeat(300))).headers.getSetCookie().length"),
+        "300"
+    );
+}
+
+#[test]
+fn a_referrer_tells_only_what_its_policy_allows() {
+    let (server, sandbox) = start();
+    let (own, other) = (server.url(), "http://localhost".to_owned());
+    for (origin, policy, wanted) in [
+        (&own, "", format!("'{own}/page?key'")),
+        (&other, "", format!("'{other}/'")),
+        (&other, "unsafe-url", format!("'{other}/page?key'")),
+        (&other, "same-origin", "null".into()),
+        (&own, "no-referrer", "null".into()),
+        (&"https://localhost".into(), "", "null".into()),
+    ] {
+        let referrer = origin.replace("//", "//me:secret@") + "/page?key#part";
+        let init = format!("{{ referrer: '{referrer}', referrerPolicy: '{policy}' }}");
+        assert_eq!(sandbox.ok(&format!("(await (await get('/echo', {init})).json()).headers.referer ?? null")), wanted);
+    }
+}
+
+#[test]
 fn a_refused_connection_fails_as_in_node() {
     // Bound, so that it is nobody else's, but not listening.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();

@@ -7,6 +7,7 @@
 //! | `/echo` | The request, as JSON |
 //! | `/redirect?n=N&code=C&to=URL` | N redirects |
 //! | `/gzip`, `/archive.gz` | A compressed body, and a compressed file |
+//! | `/mirror?NAME=VALUE…` | The request's body, with those headers |
 //! | `/bytes?n=N`, `/ndjson?n=N` | N bytes; N records, in chunks that ignore lines and characters |
 //! | `/status/N`, `/flaky?ok_at=N` | That status; 503 until `X-Attempt` reaches N |
 //! | `/slow?ms=N` | JSON, late |
@@ -27,7 +28,8 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 const ETAG: &str = "\"widget-1\"";
-const ECHOED_HEADERS: [&str; 5] = ["content-type", "authorization", "x-request-id", "x-tag", "proxy-authorization"];
+const ECHOED_HEADERS: [&str; 6] =
+    ["content-type", "authorization", "x-request-id", "x-tag", "proxy-authorization", "referer"];
 
 #[derive(Debug, Default)]
 struct State {
@@ -252,6 +254,10 @@ fn reply(request: &Request) -> Reply {
         }
         "/gzip" => Reply::new(200, "application/json", gzip(&items().collect::<Value>().to_string()))
             .with("Content-Encoding", "gzip"),
+        "/mirror" => {
+            let reply = Reply::new(200, "application/octet-stream", request.body.clone());
+            request.url.query_pairs().fold(reply, |reply, (name, value)| reply.with(&name, &value))
+        }
         "/archive.gz" => {
             let rows = items().map(|item| format!("{},{}\n", item["id"], item["points"]));
             Reply::new(200, "application/gzip", gzip(&rows.fold("id,points\n".to_owned(), |text, row| text + &row)))

@@ -27,13 +27,14 @@ class Journey {
   constructor(request) {
     this.url = withoutFragment(request.url);
     this.method = request.method;
+    this.referrer = `${request.referrer}`;
+    this.referrerPolicy = request.referrerPolicy;
     this.content = bodyOf(request)?.take();
     const headers = (this.headers = new Headers(request.headers));
     for (const name of ["host", "transfer-encoding"]) headers.delete(name);
     const defaults = Object.entries(DEFAULT_HEADERS);
     // Part of a compressed body cannot be decompressed.
-    if (headers.has("range")) defaults.push(["accept-encoding", "identity"]);
-    if (HTTP.test(request.referrer)) defaults.push(["referer", withoutFragment(request.referrer)]);
+    defaults.push(["accept-encoding", headers.has("range") ? "identity" : "gzip, deflate, br"]);
     if (/^(?:no-store|reload|no-cache)$/.test(request.cache)) defaults.push(["cache-control", "no-cache"]);
     for (const [name, value] of defaults) if (!headers.has(name)) headers.set(name, value);
     if (this.content instanceof Uint8Array) headers.set("content-length", this.content.length);
@@ -42,8 +43,13 @@ class Journey {
   }
 
   send() {
-    const { url, method, content } = this;
-    return new Exchange({ url, method, headers: [.../** @type {any} */ (this.headers)] }, content);
+    const { url, method, content, referrer, referrerPolicy } = this;
+    const headers = [.../** @type {any} */ (this.headers)];
+    if (HTTP.test(referrer) && !this.headers.has("referer")) {
+      const referer = require("./fetch/referrer.js").refererFor(referrer, referrerPolicy, url);
+      if (referer) headers.push(["referer", referer]);
+    }
+    return new Exchange({ url, method, headers }, content);
   }
 
   /** @param {number} status @param {string} location */

@@ -9,6 +9,8 @@ use cellkeep_guest::{Access, OpError, OpResult, OpTable};
 use serde_bytes::ByteBuf;
 use subtle::ConstantTimeEq;
 
+pub(crate) use self::compression::ContentDecoder;
+
 /// No generator is kept, least of all in the heap, where forks would repeat each other.
 fn random(length: usize) -> OpResult<Vec<u8>> {
     let mut bytes = vec![0; length];

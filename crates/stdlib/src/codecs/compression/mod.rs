@@ -2,6 +2,7 @@
 //!
 //! A whole buffer goes through one of the libraries' [`coders`], as a handle that is closed before the call returns.
 //! A stream must outlive its guest, so it goes through [`batches`], [`inflater`] or the [`cache`].
+//! The body of a response cannot, and [`content`] decodes it as it arrives.
 //!
 //! Each step gives a bounded piece of output. So whatever a bomb expands to piles up in the heap,
 //! where the memory limit sees it, and never here.
@@ -9,6 +10,7 @@
 mod batches;
 mod cache;
 mod coders;
+mod content;
 mod inflater;
 mod trailer;
 
@@ -17,6 +19,8 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+
+pub(crate) use self::content::ContentDecoder;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

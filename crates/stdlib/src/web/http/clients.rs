@@ -16,6 +16,8 @@ use super::failure;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// As in Node. It is below the five seconds after which many servers close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+/// In a response. hyper's own limit is 100, which a server that sets many cookies can pass.
+const MOST_HEADERS: usize = 1000;
 const MOST_CLIENTS: usize = 8;
 
 /// All that decides how a client reaches a server.
@@ -77,9 +79,14 @@ impl Route {
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT)
             .http1_title_case_headers()
+            .http1_max_headers(MOST_HEADERS)
+            // A `ContentDecoder` undoes these three.
+            .no_gzip()
+            .no_deflate()
+            .no_brotli()
             .no_proxy();
         if self.is_verbatim {
-            builder = builder.http1_only().no_gzip().no_deflate().no_brotli().no_zstd();
+            builder = builder.http1_only().no_zstd();
         }
         if let Some(proxy) = &self.proxy {
             // The message leaves the value out, since it may hold a password.

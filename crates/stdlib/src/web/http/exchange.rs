@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use cellkeep_guest::{OpError, OpResult, OpValue, record};
 use hyper::ext::ReasonPhrase;
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use reqwest::{Body, Client, Request, Response};
 use tokio::runtime::Runtime;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
 use super::failure::{self, Peer};
+use crate::codecs::ContentDecoder;
 
 /// The connection is not read while the inbox holds this much.
 const INBOX_BYTES: usize = 1 << 20;
@@ -41,6 +42,14 @@ impl Inbox {
     }
 }
 
+/// How an exchange treats its two bodies.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Bodies {
+    /// The request's comes through [`Exchange::upload`].
+    pub(super) streams_request: bool,
+    pub(super) decodes_response: bool,
+}
+
 /// Dropping it ends the request.
 #[derive(Debug)]
 pub(super) struct Exchange {
@@ -50,21 +59,18 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn start(
-        runtime: &Runtime,
-        client: Client,
-        peer: Peer,
-        mut request: Request,
-        is_streamed: bool,
-    ) -> Self {
+    pub(super) fn start(runtime: &Runtime, client: Client, peer: Peer, mut request: Request, bodies: Bodies) -> Self {
         let (uploads, chunks) = mpsc::channel(1);
-        if is_streamed {
+        if bodies.streams_request {
             *request.body_mut() = Some(streamed_body(chunks));
         }
         let inbox = watch::Sender::new(Inbox::default());
         let filled = inbox.clone();
         let task = runtime.spawn(async move {
-            let ending = receive(client, request, &filled).await.map_err(|error| failure::describe(&error, &peer));
+            let ending = match client.execute(request).await {
+                Ok(response) => receive(response, bodies.decodes_response, &peer, &filled).await,
+                Err(error) => Err(failure::describe(&error, &peer)),
+            };
             filled.send_modify(|inbox| inbox.ending = Some(ending));
         });
         Self { inbox, uploads, task }
@@ -128,19 +134,32 @@ fn streamed_body(mut chunks: mpsc::Receiver<Upload>) -> Body {
     }))
 }
 
-async fn receive(client: Client, request: Request, inbox: &watch::Sender<Inbox>) -> reqwest::Result<()> {
-    let mut response = client.execute(request).await?;
+async fn receive(mut response: Response, decodes: bool, peer: &Peer, inbox: &watch::Sender<Inbox>) -> OpResult<()> {
+    let codings = response.headers().get_all(CONTENT_ENCODING).iter().map(|value| value.as_bytes());
+    let codings = Vec::from_iter(codings.map(String::from_utf8_lossy)).join(",");
+    let mut decoder = if decodes { ContentDecoder::new(&codings)? } else { None };
     inbox.send_modify(|inbox| {
         let media_type = response.headers().get(CONTENT_TYPE);
         inbox.is_feed = media_type.is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/event-stream"));
         inbox.head = Some(head_of(&response));
     });
-    let mut changes = inbox.subscribe();
-    while let Some(chunk) = response.chunk().await? {
-        _ = changes.wait_for(|inbox| !inbox.is_full()).await;
-        inbox.send_modify(|inbox| inbox.body.extend_from_slice(&chunk));
+    while let Some(chunk) = response.chunk().await.map_err(|error| failure::describe(&error, peer))? {
+        let Some(decoder) = &mut decoder else {
+            deliver(&chunk, inbox).await;
+            continue;
+        };
+        decoder.feed(&chunk);
+        while let Some(piece) = decoder.step()? {
+            deliver(&piece, inbox).await;
+        }
     }
-    Ok(())
+    decoder.map_or(Ok(()), ContentDecoder::finish)
+}
+
+/// Adds to the body, once there is room.
+async fn deliver(bytes: &[u8], inbox: &watch::Sender<Inbox>) {
+    _ = inbox.subscribe().wait_for(|inbox| !inbox.is_full()).await;
+    inbox.send_modify(|inbox| inbox.body.extend_from_slice(bytes));
 }
 
 fn head_of(response: &Response) -> OpValue {

@@ -15,7 +15,7 @@ use serde_bytes::ByteBuf;
 use url::{Position, Url};
 
 use self::clients::{Clients, Route};
-use self::exchange::Exchange;
+use self::exchange::{Bodies, Exchange};
 use self::failure::Peer;
 
 /// A wait has no name of its own in `status`, because its exchange has one.
@@ -62,7 +62,8 @@ fn open(context: &OpContext<'_>, clients: &Clients, request: Request) -> OpResul
         outgoing.headers_mut().try_append(name, value).map_err(OpError::new)?;
     }
     *outgoing.body_mut() = request.body.map(|body| body.into_vec().into());
-    Ok(context.open(description, Exchange::start(context.runtime()?, client, peer, outgoing, request.is_streamed)))
+    let bodies = Bodies { streams_request: request.is_streamed, decodes_response: !request.is_verbatim };
+    Ok(context.open(description, Exchange::start(context.runtime()?, client, peer, outgoing, bodies)))
 }
 
 pub(crate) fn register(table: &mut OpTable) {
