@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use cellkeep_process::{ProcessId, Signal};
 use parking_lot::Mutex;
 
 use crate::{EngineError, GuestConnection};
@@ -34,11 +33,6 @@ impl EarlyGuest {
 
 impl Drop for HeadStart {
     fn drop(&mut self) {
-        // It has started nothing, so it need not be stopped first, which it would stay if this process died just then.
-        if let Some(guest) = self.0.take()
-            && let Ok(process) = ProcessId::of(guest.process.pid())
-        {
-            process.signal(Signal::KILL);
-        }
+        drop(self.0.take());
     }
 }

@@ -63,6 +63,8 @@ listed! {
         HeapMapped,
         /// A guest has asked for chunks, and has no answer.
         ChunksAsked,
+        /// A guest that is being ended is stopped, and its children are still there.
+        ChildStopped,
         /// A rewind has ended the guest, and is not committed.
         RewindStaged,
         /// A fork has links to its parent's files, and no commit of its own.

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cellkeep_process::{ProcessId, end_descendants, inherited};
+use cellkeep_process::{ProcessId, end_descendants, hold_own_tree, inherited};
 use cellkeep_protocol::{CONTROL_DESCRIPTOR, MESSAGE_DESCRIPTOR, PAGING_DESCRIPTOR, StreamTransport, Transport};
 
 use crate::link::Link;
@@ -36,7 +36,7 @@ fn serve(ops: Box<dyn Ops>) -> io::Result<ExitCode> {
     let link = Link::new(inherited(MESSAGE_DESCRIPTOR)?.into());
     let pager = inherited(PAGING_DESCRIPTOR)?;
     let mut control = StreamTransport::accept(UnixStream::from(inherited(CONTROL_DESCRIPTOR)?));
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    hold_own_tree()?;
     let (sender, orders) = orders::channel()?;
     std::thread::Builder::new().name("javascript".into()).stack_size(STACK_BYTES).spawn(move || match catch_unwind(
         AssertUnwindSafe(|| Session::start(ops, link, pager, orders)?.run()),

@@ -12,10 +12,10 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::{fs, io, ptr};
 
-use rustix::io::{fcntl_dupfd_cloexec, retry_on_intr};
+use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-use crate::spawn::{Child, Reap};
+use crate::spawn::{Child, Reap, move_aside};
 
 const FLAGS: c_short =
     libc::POSIX_SPAWN_SETSID | (libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF) as c_short;
@@ -51,8 +51,7 @@ impl Launch {
         let given =
             [&self.stdin, &None, &self.stderr].map(|fd| fd.as_ref().unwrap_or(&null)).into_iter().chain(&self.passed);
         let first_free = given.clone().count() as RawFd;
-        // Moved out of the way, so that placing one cannot close another.
-        let moved = given.map(|fd| fcntl_dupfd_cloexec(fd, first_free)).collect::<Result<Vec<_>, _>>()?;
+        let moved = move_aside(given, first_free)?;
         let strays = inheritable_descriptors()?.filter(|&number| number >= first_free);
 
         let entry = |(mut name, value): (OsString, OsString)| {

@@ -22,4 +22,4 @@ pub use crate::identity::ProcessId;
 pub use crate::launch::{Launch, Launched};
 pub use crate::memory::{prefault_malloc, use_one_malloc_arena};
 pub use crate::spawn::{Child, Reap, inherited};
-pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked};
+pub use crate::tree::{KEEPER_NAME, TREE_VARIABLE, descendants, end_descendants, end_marked, hold_own_tree};

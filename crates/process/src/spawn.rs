@@ -6,10 +6,11 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command, ExitStatus};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use cellkeep_faults::Point;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_getfd, fcntl_setfd};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process};
 
-use crate::{ProcessId, end_descendants, orphans};
+use crate::{ProcessId, descendants, end_descendants, orphans};
 
 const FIRST_PASSED: RawFd = 3;
 
@@ -43,9 +44,7 @@ impl Reap for process::Child {
 impl Child {
     /// Starts `command` with its standard streams, `passed` as descriptors 3 and up, and no others.
     pub fn spawn(command: &mut Command, passed: Vec<OwnedFd>) -> io::Result<Self> {
-        let first_free = FIRST_PASSED + passed.len() as RawFd;
-        // Moved out of the way, so that placing one cannot close another.
-        let moved = passed.iter().map(|fd| fcntl_dupfd_cloexec(fd, first_free)).collect::<Result<Vec<_>, _>>()?;
+        let moved = move_aside(&passed, FIRST_PASSED + passed.len() as RawFd)?;
         // The standard library reports a failed exec on a pipe, which must not get a number that is about to be reused.
         let _placeholders: Vec<_> = moved.iter().map(|fd| fcntl_dupfd_cloexec(fd, FIRST_PASSED)).collect();
         let sources: Vec<RawFd> = moved.iter().map(AsRawFd::as_raw_fd).collect();
@@ -97,9 +96,16 @@ impl<P: Reap> Child<P> {
     }
 
     /// Kills the child and its descendants, unless it has exited, and says how it ended.
+    ///
+    /// A child with descendants is stopped meanwhile, so that it starts no more and cannot act on their deaths.
+    /// Should this process die just then, only a child that has called [`hold_own_tree`](crate::hold_own_tree) goes on.
     pub fn end(&mut self) -> io::Result<ExitStatus> {
-        if self.id.is_alive() && self.id.signal(Signal::STOP) {
-            end_descendants(self.id);
+        if self.id.is_alive() {
+            // One without any may be too young to have made that call.
+            if !descendants(self.id).is_empty() && self.id.signal(Signal::STOP) {
+                Point::ChildStopped.reach();
+                end_descendants(self.id);
+            }
             self.id.signal(Signal::KILL);
         }
         self.process.reap()
@@ -123,6 +129,14 @@ impl<P: Reap> Drop for Child<P> {
         }
         orphans::owned().remove(self.id.pid);
     }
+}
+
+/// Copies of descriptors from `first_free` up, so that putting one in its place below that cannot close another.
+pub(crate) fn move_aside<'a>(
+    descriptors: impl IntoIterator<Item = &'a OwnedFd>,
+    first_free: RawFd,
+) -> io::Result<Vec<OwnedFd>> {
+    descriptors.into_iter().map(|descriptor| Ok(fcntl_dupfd_cloexec(descriptor, first_free)?)).collect()
 }
 
 /// Gives the command's process that limit.

@@ -1,10 +1,10 @@
 //! Finding and ending process trees.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::time::Duration;
+use std::{fs, io};
 
-use rustix::process::Signal;
+use rustix::process::{Signal, getpid, set_child_subreaper, set_parent_process_death_signal};
 
 use crate::ProcessId;
 use crate::identity::Stat;
@@ -33,6 +33,13 @@ pub(crate) fn words(process: ProcessId, file: &str) -> Vec<Vec<u8>> {
 
 pub(crate) fn is_keeper(process: ProcessId) -> bool {
     words(process, "cmdline").first().is_some_and(|name| name == KEEPER_NAME.as_bytes())
+}
+
+/// For a process that ends its own tree when its parent dies. No descendant can leave the tree,
+/// and the parent's death resumes the process if it is stopped. Call it on the main thread, before starting any.
+pub fn hold_own_tree() -> io::Result<()> {
+    set_child_subreaper(Some(getpid()))?;
+    Ok(set_parent_process_death_signal(Some(Signal::CONT))?)
 }
 
 /// Every process below `root`, except keepers. It is whole only if `root` is a subreaper, since

@@ -15,7 +15,9 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use cellkeep_process::{Child, ProcessId, Signal, TREE_VARIABLE, descendants, end_descendants, inherited};
+use cellkeep_process::{
+    Child, ProcessId, Signal, TREE_VARIABLE, descendants, end_descendants, hold_own_tree, inherited,
+};
 use cellkeep_protocol::{Caller, Transport};
 use rustix::io::retry_on_intr;
 use rustix::process::{WaitOptions, getpid, set_child_subreaper, wait};
@@ -56,7 +58,7 @@ impl Launch {
 
 /// The reaper's `main`.
 pub(crate) fn reap() -> io::Result<()> {
-    set_child_subreaper(Some(getpid()))?;
+    hold_own_tree()?;
     rustix::thread::set_name(c"cellkeep-reaper")?;
     for signal in [SIGTERM, SIGINT, SIGHUP] {
         // Caught and not ignored, which the command would inherit.

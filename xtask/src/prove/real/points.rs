@@ -38,6 +38,7 @@ pub(in crate::prove) fn fault_points(round: &mut Round<'_>) {
             Point::CommitWritten | Point::CommitSynced | Point::CommitConfirmed | Point::LogsRecovered => {
                 trial.cell(true)
             }
+            Point::ChildStopped => trial.stuck_guest(),
             Point::RewindStaged => trial.rewind(),
             Point::ForkLinked => trial.fork(),
             Point::CompactionMarked | Point::SegmentRemoved => trial.compaction(),
@@ -76,6 +77,16 @@ impl Trial<'_> {
         let after = self.send("after");
         assert!(after.1.succeeded(), "the pad does not go on: {:?}", after.1);
         ledger::audit(self.sandbox, self.name, &[before, during, after], self.tally);
+    }
+
+    /// The keeper dies while it ends a guest that will not stop. No client comes afterwards to sweep.
+    fn stuck_guest(&self) {
+        let code = "require('node:child_process').spawn('sleep', ['600']); for (;;) new Promise(() => { for (;;); })";
+        self.arm();
+        succeed(self.sandbox, &["exec", "-p", self.name, "--detach", "--timeout", "1s", code]);
+        self.await_death();
+        until("no process is left", || self.sandbox.processes().is_empty());
+        assert!(self.send("after").1.succeeded());
     }
 
     /// Runs a command on a pad that has two cells. The client may or may not try it again by itself.
