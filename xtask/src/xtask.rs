@@ -2,6 +2,8 @@
 
 mod bench;
 mod fuzz;
+#[cfg(target_arch = "x86_64")]
+mod gather;
 mod prove;
 mod workspace;
 
@@ -19,6 +21,9 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Runs the benchmarks, on a release build
     Bench(bench::Options),
+    /// Finds the code that a first cell runs, and writes the linker scripts that put it in one place
+    #[cfg(target_arch = "x86_64")]
+    Gather,
 }
 
 fn main() -> ExitCode {
@@ -26,6 +31,8 @@ fn main() -> ExitCode {
         Task::Prove(options) => prove::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
+        #[cfg(target_arch = "x86_64")]
+        Task::Gather => gather::run(),
     };
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
