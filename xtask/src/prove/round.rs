@@ -33,6 +33,7 @@ pub(super) enum Count {
     PowerCuts,
     CutsInRecovery,
     FailedOperations,
+    FailedReads,
     Kills,
     Cells,
     CrashedCells,

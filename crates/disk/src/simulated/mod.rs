@@ -13,18 +13,20 @@ const ROOT: NodeId = 0;
 
 /// A disk in memory that is as unkind as a real one may be. Clones are the same disk.
 ///
-/// Calls that change or sync something are *operations*, numbered from 0.
+/// Calls that change or sync something are *operations*, numbered from 0. The others are *reads*, numbered apart.
 #[derive(Debug, Clone)]
 pub struct SimulatedDisk {
     state: Arc<Mutex<State>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct State {
     nodes: Vec<Node>,
     operations: u64,
     power_cut_at: Option<u64>,
     failure: Option<(std::ops::Range<u64>, ErrorKind)>,
+    reads: u64,
+    failing_read: Option<u64>,
 }
 
 impl Default for SimulatedDisk {
@@ -42,6 +44,16 @@ impl SimulatedDisk {
     /// How many operations have been tried.
     pub fn operations(&self) -> u64 {
         self.lock().operations
+    }
+
+    /// How many reads have been tried.
+    pub fn reads(&self) -> u64 {
+        self.lock().reads
+    }
+
+    /// Makes that one read fail.
+    pub fn fail_read(&self, read: u64) {
+        self.lock().failing_read = Some(read);
     }
 
     /// Makes that operation and all later ones fail without effect.
@@ -70,7 +82,7 @@ impl SimulatedDisk {
     }
 
     fn holding(nodes: Vec<Node>) -> Self {
-        Self { state: Arc::new(Mutex::new(State { nodes, operations: 0, power_cut_at: None, failure: None })) }
+        Self { state: Arc::new(Mutex::new(State { nodes, ..State::default() })) }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -80,6 +92,13 @@ impl SimulatedDisk {
     fn operate(&self) -> io::Result<MutexGuard<'_, State>> {
         let mut state = self.lock();
         state.next_operation()?.map_or(Ok(state), Err)
+    }
+
+    fn read(&self) -> io::Result<MutexGuard<'_, State>> {
+        let mut state = self.lock();
+        let fails = state.failing_read == Some(state.reads);
+        state.reads += 1;
+        if fails { Err(io::Error::other("the read failed")) } else { Ok(state) }
     }
 
     fn handle(&self, node: NodeId) -> Arc<dyn DiskFile> {
@@ -153,7 +172,7 @@ impl Disk for SimulatedDisk {
     }
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>> {
-        Ok(self.handle(self.lock().find(path)?))
+        Ok(self.handle(self.read()?.find(path)?))
     }
 
     fn open_writable(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>> {
@@ -165,7 +184,7 @@ impl Disk for SimulatedDisk {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let mut state = self.lock();
+        let mut state = self.read()?;
         let node = state.find(folder)?;
         Ok(state.folder(node)?.visible.keys().cloned().collect())
     }
@@ -213,11 +232,11 @@ struct SimulatedFile {
 
 impl DiskFile for SimulatedFile {
     fn size(&self) -> io::Result<u64> {
-        Ok(self.disk.lock().file(self.node)?.visible.len() as u64)
+        Ok(self.disk.read()?.file(self.node)?.visible.len() as u64)
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let mut state = self.disk.lock();
+        let mut state = self.disk.read()?;
         let rest = state.file(self.node)?.visible.get(offset as usize..).unwrap_or_default();
         let count = rest.len().min(buffer.len());
         buffer[..count].copy_from_slice(&rest[..count]);

@@ -81,7 +81,7 @@ impl Trial<'_> {
 
     /// The keeper dies while it ends a guest that will not stop. No client comes afterwards to sweep.
     fn stuck_guest(&self) {
-        let code = "require('node:child_process').spawn('sleep', ['600']); for (;;) new Promise(() => { for (;;); })";
+        let code = "require('node:child_process').spawn('sleep', ['600']); new Array(4e9).join('')";
         self.arm();
         succeed(self.sandbox, &["exec", "-p", self.name, "--detach", "--timeout", "1s", code]);
         self.await_death();

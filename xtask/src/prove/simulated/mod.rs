@@ -67,13 +67,14 @@ pub(super) trait Model: Clone + Default + Hash {
 enum Fault {
     PowerCut,
     Failure(ErrorKind),
+    FailedRead,
 }
 
 /// `ErrorKind` has no name for EIO.
 const FAILURES: [Fault; 2] = [Fault::Failure(ErrorKind::StorageFull), Fault::Failure(ErrorKind::Other)];
 
 impl Fault {
-    /// Lets a process live on a copy of the disk, with this fault at that operation. Returns what both are then.
+    /// Lets a process live on a copy of the disk, with this fault at that operation or read. Returns what both are then.
     fn strike<M: Model>(
         self,
         operation: u64,
@@ -85,16 +86,17 @@ impl Fault {
         match self {
             Self::PowerCut => disk.cut_power_at(operation),
             Self::Failure(kind) => disk.fail(operation..operation + 1, kind),
+            Self::FailedRead => disk.fail_read(operation),
         }
         let _ = model.live(&disk, rng, steps);
         (disk.duplicate(), model)
     }
 }
 
-/// Runs the workload with each fault at each of its operations, and recovers from each.
+/// Runs the workload with each fault at each of its operations and reads, and recovers from each.
 pub(super) fn crashes<M: Model>(round: &mut Round<'_>) {
     let prepared = M::prepare().restart(0);
-    let operations = run_workload::<M>(&prepared.duplicate(), round.seed).1;
+    let (_, operations, reads) = run_workload::<M>(&prepared.duplicate(), round.seed);
     let stride = round.size(M::QUICK_STRIDE, 1);
     for (index, fault) in [Fault::PowerCut].into_iter().chain(FAILURES).enumerate() {
         for operation in ((index % stride) as u64..operations).step_by(stride) {
@@ -112,27 +114,40 @@ pub(super) fn crashes<M: Model>(round: &mut Round<'_>) {
             recover(&disk, &model, round);
         }
     }
-}
-
-/// Recovers with each of some faults. After each it recovers again and writes, and then must still have all that it has seen.
-fn recover<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Round<'_>) {
-    for (fault, operation) in faults_in_recovery(disk, model, round) {
-        let _case = Case(format!("{fault:?} at operation {operation} of the next process"));
-        let (mut disk, mut model) = fault.strike(operation, (disk, model), &mut round.rng, 1);
-        for steps in [1, 0] {
-            // After a failure it is again only the process that dies.
-            if matches!(fault, Fault::PowerCut) || steps == 0 {
-                disk = restart(&disk, round);
-            }
-            model.live(&disk, &mut round.rng, steps).expect(NO_DAMAGE);
-        }
-        model.check_last(&disk).expect(NO_DAMAGE);
-        round.tally.observe(&model);
+    // There are several reads to each operation.
+    for read in (0..reads).step_by(round.size(7 * stride, 1)) {
+        let _case = Case(format!("a failure of read {read}"));
+        let mut rng = Rng::with_seed(round.seed);
+        let (disk, model) = Fault::FailedRead.strike(read, (&prepared, &M::default()), &mut rng, M::STEPS);
+        round.tally.add(Count::FailedReads, 1);
+        go_on(Fault::FailedRead, disk, model, round);
     }
 }
 
-/// A power cut at each operation of recovery and at one of the step that follows, and a failure at one of either.
-/// A quick round has one power cut.
+/// Recovers with each of some faults.
+fn recover<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Round<'_>) {
+    for (fault, operation) in faults_in_recovery(disk, model, round) {
+        let _case = Case(format!("{fault:?} at operation {operation} of the next process"));
+        let (disk, model) = fault.strike(operation, (disk, model), &mut round.rng, 1);
+        go_on(fault, disk, model, round);
+    }
+}
+
+/// After that fault it recovers and writes, and after one more power cut must still have all that it has seen.
+fn go_on<M: Model>(fault: Fault, mut disk: SimulatedDisk, mut model: M, round: &mut Round<'_>) {
+    for steps in [1, 0] {
+        // After a failure it is only the process that dies.
+        if matches!(fault, Fault::PowerCut) || steps == 0 {
+            disk = restart(&disk, round);
+        }
+        model.live(&disk, &mut round.rng, steps).expect(NO_DAMAGE);
+    }
+    model.check_last(&disk).expect(NO_DAMAGE);
+    round.tally.observe(&model);
+}
+
+/// A power cut at each operation of recovery and at one of the step that follows, a failure at one of either,
+/// and a failed read in recovery. A quick round has one power cut.
 fn faults_in_recovery<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Round<'_>) -> Vec<(Fault, u64)> {
     /// About as many as one step takes.
     const STEP: u64 = 8;
@@ -144,9 +159,11 @@ fn faults_in_recovery<M: Model>(disk: &SimulatedDisk, model: &M, round: &mut Rou
     let recovery = undisturbed.operations();
     round.tally.add(Count::CutsInRecovery, recovery);
     round.tally.add(Count::FailedOperations, 1);
+    round.tally.add(Count::FailedReads, 1);
     let cuts = (0..recovery).chain([recovery + round.rng.u64(..STEP)]);
     let failure = (FAILURES[round.rng.usize(..FAILURES.len())], round.rng.u64(..recovery + STEP));
-    cuts.map(|operation| (Fault::PowerCut, operation)).chain([failure]).collect()
+    let failed_read = (Fault::FailedRead, round.rng.u64(..undisturbed.reads()));
+    cuts.map(|operation| (Fault::PowerCut, operation)).chain([failure, failed_read]).collect()
 }
 
 fn restart(disk: &SimulatedDisk, round: &mut Round<'_>) -> SimulatedDisk {
@@ -154,20 +171,20 @@ fn restart(disk: &SimulatedDisk, round: &mut Round<'_>) -> SimulatedDisk {
     disk.restart(round.rng.u64(..))
 }
 
-/// Without a fault. Returns the count of operations too.
-fn run_workload<M: Model>(disk: &SimulatedDisk, seed: u64) -> (M, u64) {
+/// Without a fault. Returns the counts of operations and of reads too.
+fn run_workload<M: Model>(disk: &SimulatedDisk, seed: u64) -> (M, u64, u64) {
     let mut model = M::default();
     model.live(disk, &mut Rng::with_seed(seed), M::STEPS).unwrap();
+    let (operations, reads) = (disk.operations(), disk.reads());
     assert!(M::is_thorough(disk), "the workload leaves out what it is meant to try");
-    let operations = disk.operations();
     model.live(disk, &mut Rng::with_seed(seed), 0).and_then(|()| model.check_last(disk)).unwrap();
-    (model, operations)
+    (model, operations, reads)
 }
 
 /// Harms each file that the workload leaves, in each way, at many places in turn.
 pub(super) fn damage<M: Model>(round: &mut Round<'_>) {
     let whole = M::prepare();
-    let (model, _) = run_workload::<M>(&whole, round.seed);
+    let (model, ..) = run_workload::<M>(&whole, round.seed);
     for (path, bytes) in &files(&whole, Path::new("/")) {
         for at in places(written_length(bytes), round) {
             for harm in Harm::ALL {

@@ -106,7 +106,13 @@ fn request(entry: &Entry, directory: &Path) -> CellRequest {
 impl Pads {
     fn send(&mut self, engine: &Engine, entry: Entry, directory: &Path) {
         let last = engine.activity().last_cell;
-        let report = engine.run(request(&entry, directory)).unwrap();
+        let report = match engine.run(request(&entry, directory)) {
+            Err(error) if error.to_string().ends_with("the read failed") => {
+                self.allow_for(&entry);
+                return self.unanswered.push(entry);
+            }
+            report => report.unwrap(),
+        };
         entry.check_output(&report);
         if report.cell > last && report.status == CellStatus::Ok {
             let before = entry.trail_before(&report);
@@ -115,11 +121,16 @@ impl Pads {
         if report.cell > last && report.succeeded() {
             self.possible = [Entry::trail(&report).to_owned()].into();
         } else if report.cell > last {
-            self.possible.extend(self.possible.clone().iter().map(|trail| entry.after(trail)));
+            self.allow_for(&entry);
         } else if report.status == CellStatus::Crashed {
             self.possible.retain(|trail| !trail.contains(&entry.after("")));
         }
         if report.succeeded() { self.acknowledged.push(report) } else { self.unanswered.push(entry) }
+    }
+
+    /// The cell may or may not have changed the state.
+    fn allow_for(&mut self, entry: &Entry) {
+        self.possible.extend(self.possible.clone().iter().map(|trail| entry.after(trail)));
     }
 
     /// Forks at an earlier cell, and rewinds to it.
