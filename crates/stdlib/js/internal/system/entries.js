@@ -1,5 +1,6 @@
 // The functions of `fs` that take a path and never wait, under their names without `Sync`.
 
+const { print } = require("cellkeep:native");
 const { op } = require("cellkeep:ops");
 const { codedError, invalidType } = require("../errors.js");
 const path = require("../../node/path.js");
@@ -16,6 +17,7 @@ const {
 } = require("./arguments.js");
 const { chosen } = require("./caller.js");
 const { fs: constants } = require("./constants.js");
+const { OUTPUTS } = require("./outputs.js");
 const { DIRECTORY, Dirent, LINK, toDirents, toStats } = require("./stats.js");
 
 /** @typedef {Record<string, any>} Options */
@@ -184,7 +186,12 @@ const calls = {
   access: (file, mode) => access(file, toInteger(mode ?? constants.F_OK, "mode", 0, 7)),
   chmod: (file, mode) => chmod(file, toMode(mode)),
   chown: (file, uid, gid) => chown(file, toOwner(uid, gid)),
-  copyFile: (from, to, mode) => copyFile(from, to, (toInteger(mode ?? 0, "mode", 0, 7) & constants.COPYFILE_EXCL) > 0),
+  copyFile(from, to, mode) {
+    const isExclusive = (toInteger(mode ?? 0, "mode", 0, 7) & constants.COPYFILE_EXCL) > 0;
+    const output = OUTPUTS.get(toPath(to, "dest"));
+    if (output && !isExclusive) print(output, require("./files.js").readFileSync(toPath(from, "src")));
+    else copyFile(from, to, isExclusive);
+  },
   cp: (from, to, options) => require("./copy.js").copySync(from, to, options),
   lchown: (file, uid, gid) => lchown(file, toOwner(uid, gid)),
   link: (from, to) => link(from, to),

@@ -9,6 +9,7 @@ const { invalidType, invalidValue } = require("../errors.js");
 const { chosen } = require("./caller.js");
 const { O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_SYNC, O_TRUNC, O_WRONLY } = require("./constants.js").fs;
 const entries = require("./entries.js");
+const { OUTPUTS } = require("./outputs.js");
 const { toStats } = require("./stats.js");
 const { asWork, runBlocking, waitingOp } = require("./waiting.js");
 
@@ -17,15 +18,6 @@ const { asWork, runBlocking, waitingOp } = require("./waiting.js");
 const FIRST_FILE = 3;
 const CHUNK_BYTES = 65_536;
 const DEFAULT_READ_BYTES = 16_384;
-/** @type {Map<unknown, 1 | 2>} The guest's own output leads nowhere. */
-const OUTPUTS = new Map([
-  ["/dev/stdout", 1],
-  ["/dev/fd/1", 1],
-  ["/proc/self/fd/1", 1],
-  ["/dev/stderr", 2],
-  ["/dev/fd/2", 2],
-  ["/proc/self/fd/2", 2],
-]);
 
 /** @param {unknown} fd */
 const isStandard = (fd) => toInteger(fd, "fd") < FIRST_FILE;
