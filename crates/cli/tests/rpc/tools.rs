@@ -190,3 +190,21 @@ fn schemas_become_types() {
         assert_eq!(stdout, format!("tools.t(input?: unknown): Promise<{expected}>;\n"));
     }
 }
+
+#[test]
+fn a_client_that_has_gone_leaves_no_descriptor_in_the_keeper() {
+    let sandbox = sandbox!();
+    let mut first = Rpc::with_tools(&sandbox, &["a"]);
+    first.exec("0");
+    let keeper = first.call("status", json!({}))["keeper_pid"].clone();
+    let alarms = || {
+        let open = std::fs::read_dir(format!("/proc/{keeper}/fd")).unwrap().flat_map(|entry| entry?.path().read_link());
+        open.filter(|target| target.as_os_str() == "anon_inode:[eventfd]").count()
+    };
+    let before = alarms();
+    let mut second = Rpc::with_tools(&sandbox, &["a"]);
+    second.exec("0");
+    assert!(alarms() > before);
+    drop(second);
+    until("its loan is closed", || alarms() == before);
+}

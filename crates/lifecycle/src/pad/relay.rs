@@ -158,43 +158,43 @@ impl Loans {
     /// Holds a loan for as long as its client does. Then its open calls fail, as do any later ones.
     pub(super) fn hold(&self, id: LoanId, mut connection: Connection) -> Result<(), ProtocolError> {
         let (post, questions) = Post::new()?;
-        let borrowed = Arc::new(Borrowed { post, waiting: Mutex::new(Some(Waiting::default())) });
+        let borrowed = Arc::new(Borrowed(Mutex::new(Some(Waiting {
+            post: post.clone(),
+            last_number: 0,
+            replies: HashMap::new(),
+        }))));
         self.0.lock().insert(id, borrowed.clone());
         let ended = connection.send(&crate::wire::Reply::value(&())).and_then(|()| {
-            pump(connection, &questions, &borrowed.post.alarm, |number, answer: Answer| {
-                let settle = borrowed.waiting.lock().as_mut().and_then(|waiting| waiting.replies.remove(&number));
+            pump(connection, &questions, &post.alarm, |number, answer: Answer| {
+                let settle = borrowed.0.lock().as_mut().and_then(|waiting| waiting.replies.remove(&number));
                 if let Some(settle) = settle {
                     settle(answer);
                 }
             })
         });
         self.0.lock().remove(&id);
-        *borrowed.waiting.lock() = None;
+        *borrowed.0.lock() = None;
         ended
     }
 }
 
-/// A client's tools, as the keeper's engine sees them.
-struct Borrowed {
-    post: Arc<Post<Question>>,
-    /// `None` once the client has gone.
-    waiting: Mutex<Option<Waiting>>,
-}
+/// A client's tools, as the keeper's engine sees them. That keeps them for its cells' sake, so they hold nothing once the client has gone.
+struct Borrowed(Mutex<Option<Waiting>>);
 
-#[derive(Default)]
 struct Waiting {
+    post: Arc<Post<Question>>,
     last_number: u64,
     replies: HashMap<u64, Box<dyn FnOnce(Answer) + Send>>,
 }
 
 impl Borrowed {
     fn ask<T: DeserializeOwned + 'static>(&self, question: Question, reply: Reply<T>) {
-        let mut waiting = self.waiting.lock();
-        let Some(Waiting { last_number, replies }) = &mut *waiting else {
+        let mut waiting = self.0.lock();
+        let Some(Waiting { post, last_number, replies }) = &mut *waiting else {
             return reply.send(Err("the client that sent this cell has gone, and its tools with it".to_owned()));
         };
         *last_number += 1;
-        let (number, post) = (*last_number, self.post.clone());
+        let (number, post) = (*last_number, post.clone());
         post.send(number, question);
         reply.on_cancel(move || post.send(number, Question::Cancel));
         let settle = move |answer: Answer| match answer {
