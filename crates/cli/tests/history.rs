@@ -157,3 +157,15 @@ fn prune_removes_only_old_sleeping_pads_and_ended_jobs() {
     assert_eq!(sandbox.said(&["prune", "--older-than", "0s"]), (0, "removed pad asleep\nremoved job ended\n".into()));
     assert_eq!(sandbox.json(&["ls"]).as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn deleting_a_crashed_pad_ends_what_it_had_started() {
+    for deletion in [&["rm"][..], &["prune", "--older-than", "0s"]] {
+        let sandbox = sandbox!();
+        sandbox.ok("void require('node:child_process').spawn('sleep', ['600'])");
+        sandbox.crash(&[]);
+        assert_eq!(sandbox.processes().len(), 1);
+        assert!(sandbox.run(deletion).status.success());
+        assert_eq!(sandbox.processes(), []);
+    }
+}

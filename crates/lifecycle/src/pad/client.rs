@@ -53,7 +53,7 @@ impl Clone for PadClient {
     }
 }
 
-fn unreachable(error: io::Error) -> ClientError {
+pub(super) fn unreachable(error: io::Error) -> ClientError {
     ClientError::Unreachable(error.to_string())
 }
 
@@ -212,12 +212,7 @@ impl PadClient {
             match seat.find().map_err(unreachable)? {
                 Found::Keeper(stream) => self.connection = Some(Connection::initiate(stream).map_err(unreachable)?),
                 Found::Vacancy(claim) => {
-                    // A crash of both keeper and guest leaves the guest's children to whoever comes next.
-                    let summary = PadSummary::read(Arc::new(RealDisk), &self.home.pad(&self.name));
-                    summary
-                        .iter()
-                        .filter_map(|summary| summary.tree_mark.as_deref())
-                        .for_each(cellkeep_process::end_marked);
+                    self.home.end_strays(&self.name);
                     let outcome = work(self, failure);
                     seat.vacate(claim);
                     return outcome;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cellkeep_disk::{DRAFT_PREFIX, Disk, RealDisk};
 use cellkeep_engine::{GuestBuild, GuestLibrary, PadSummary, check_pad};
 
+use super::client::unreachable;
 use super::listing::measure;
 use super::{KIND, PadState};
 use crate::rendezvous::{Found, Seat};
@@ -69,13 +70,20 @@ impl Home {
 
     /// Looks again with the pad's seat taken, since it may have been woken after it was listed.
     fn delete_if_unused(&self, name: &PadName, age: Duration) -> Result<bool, ClientError> {
-        let unreachable = |error: std::io::Error| ClientError::Unreachable(error.to_string());
         let seat = Seat::new(self, KIND, name.as_str()).map_err(unreachable)?;
         let Found::Vacancy(claim) = seat.find().map_err(unreachable)? else { return Ok(false) };
+        self.end_strays(name);
         let is_unused = self.pad(name).exists() && is_older(measure(&self.pad(name)).1, age);
         let deleted = if is_unused { self.delete_pad(name) } else { Ok(()) };
         seat.vacate(claim);
         deleted.map(|()| is_unused)
+    }
+
+    /// A crash of both keeper and guest leaves the guest's children to whoever next holds the pad's seat.
+    pub(super) fn end_strays(&self, name: &PadName) {
+        if let Ok(PadSummary { tree_mark: Some(mark), .. }) = PadSummary::read(Arc::new(RealDisk), &self.pad(name)) {
+            cellkeep_process::end_marked(&mark);
+        }
     }
 
     /// The caller holds the pad's seat.
