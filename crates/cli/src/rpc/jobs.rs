@@ -5,13 +5,12 @@ use std::ffi::OsString;
 use cellkeep_lifecycle::{EventPage, JobClient, JobId, JobRequest, Paging};
 use cellkeep_spool::DEFAULT_QUOTA_BYTES;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::Server;
-use super::message::{Answer, Params, Refusal, answer};
-use super::pads::size;
+use super::message::{Answer, Refusal, answer};
+use super::params::Params;
 
 /// What a notification is about.
 #[derive(Serialize)]
@@ -28,13 +27,6 @@ struct Events<'a> {
     page: EventPage,
 }
 
-/// Takes the last parameters of a method that reads.
-pub(super) fn paging<Cursor: DeserializeOwned + Default>(params: &mut Params<'_>) -> Result<Paging<Cursor>, Refusal> {
-    let (after, limit) = (params.or_default("after")?, params.optional("limit")?.unwrap_or(u64::MAX));
-    let follow = params.or_default("follow")?;
-    params.finish().map(|()| Paging { after, limit, follow })
-}
-
 impl Server {
     pub(super) fn call_on_job(&self, method: &str, mut params: Params<'_>) -> Answer {
         let home = &self.clients.home;
@@ -47,12 +39,12 @@ impl Server {
             "job.wait" => answer(&only_job(&mut params)?.wait()?),
             "job.lease" => answer(&json!({ "epoch": only_job(&mut params)?.lease()? })),
             "job.output" => {
-                let (job, paging) = (job(&mut params)?, paging(&mut params)?);
+                let (job, paging) = (job(&mut params)?, params.paging()?);
                 let subject = Subject { request, job: job.id() };
                 answer(&self.page(subject, paging.follow, |on_piece| job.output(paging, on_piece))?)
             }
             "job.events" => {
-                let (job, Paging { after, limit, follow }) = (job(&mut params)?, paging(&mut params)?);
+                let (job, Paging { after, limit, follow }) = (job(&mut params)?, params.paging()?);
                 if !follow {
                     return answer(&job.events(after, limit)?);
                 }
@@ -93,7 +85,7 @@ impl Server {
         let request = JobRequest {
             command: command.into_iter().map(OsString::from).collect(),
             caller: self.caller(&mut params)?,
-            quota_bytes: size(&mut params, "quota")?.unwrap_or(DEFAULT_QUOTA_BYTES),
+            quota_bytes: params.size("quota")?.unwrap_or(DEFAULT_QUOTA_BYTES),
             takes_input: true,
         };
         params.finish()?;

@@ -1,11 +1,9 @@
 //! The shapes of JSON-RPC's messages.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use cellkeep_lifecycle::ClientError;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -97,42 +95,5 @@ impl From<ClientError> for Refusal {
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
         Self::failed(failure)
-    }
-}
-
-/// A request's parameters, taken one by one so that a complaint can name the one at fault.
-#[derive(Debug)]
-pub(super) struct Params<'a> {
-    /// The request's id, which its notifications repeat.
-    pub(super) request: Option<&'a RawValue>,
-    left: BTreeMap<String, &'a RawValue>,
-    known: Vec<&'static str>,
-}
-
-impl<'a> Params<'a> {
-    pub(super) fn new(request: Option<&'a RawValue>, params: Option<&'a RawValue>) -> Result<Self, Refusal> {
-        let text = params.map(RawValue::get).filter(|&text| text != "[]").unwrap_or("{}");
-        let left = serde_json::from_str(text).map_err(|_| Refusal::invalid_params("`params` must be an object"))?;
-        Ok(Self { request, left, known: Vec::new() })
-    }
-
-    pub(super) fn optional<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<Option<T>, Refusal> {
-        self.known.push(name);
-        let value = self.left.remove(name).map_or(Ok(None), |value| serde_json::from_str(value.get()));
-        value.map_err(|error| Refusal::invalid_params(format!("`{name}`: {error}")))
-    }
-
-    pub(super) fn required<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Refusal> {
-        self.optional(name)?.ok_or_else(|| Refusal::invalid_params(format!("`{name}` is missing")))
-    }
-
-    pub(super) fn or_default<T: DeserializeOwned + Default>(&mut self, name: &'static str) -> Result<T, Refusal> {
-        self.optional(name).map(Option::unwrap_or_default)
-    }
-
-    /// Refuses what was not asked for: a misspelt `pad` must not send work to the default one.
-    pub(super) fn finish(&self) -> Result<(), Refusal> {
-        let Some(name) = self.left.keys().next() else { return Ok(()) };
-        Err(Refusal::invalid_params(format!("`{name}` is not among the parameters ({})", self.known.join(", "))))
     }
 }

@@ -7,6 +7,7 @@ mod jobs;
 mod message;
 mod outbox;
 mod pads;
+mod params;
 mod tools;
 
 use std::io::{self, BufRead, Read, StdinLock};
@@ -21,8 +22,9 @@ use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use self::message::{Answer, Incoming, Params, Refusal, Response, answer};
+use self::message::{Answer, Incoming, Refusal, Response, answer};
 use self::outbox::Outbox;
+use self::params::Params;
 use self::tools::ClientTools;
 use crate::clients::Clients;
 use crate::failure::CommandResult;

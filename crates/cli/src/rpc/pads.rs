@@ -12,13 +12,12 @@ use cellkeep_lifecycle::{
 };
 use cellkeep_spool::{OutputCursor, Page, Piece, Stream};
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
-use super::jobs::paging;
-use super::message::{Answer, Params, Refusal, answer};
+use super::message::{Answer, Refusal, answer};
+use super::params::Params;
 use super::{Server, Turn};
-use crate::options::parse_size;
 
 /// What a notification is about.
 #[derive(Serialize)]
@@ -43,18 +42,8 @@ impl<'a, T> Output<'a, T> {
     }
 }
 
-/// Bytes, as a number or like `8MiB`.
-pub(super) fn size(params: &mut Params<'_>, name: &'static str) -> Result<Option<u64>, Refusal> {
-    let parse = |size: Value| size.as_str().map_or_else(|| parse_size(&size.to_string()), parse_size);
-    params
-        .optional(name)?
-        .map(parse)
-        .transpose()
-        .map_err(|advice| Refusal::invalid_params(format!("`{name}`: {advice}")))
-}
-
 fn snapshot_settings(params: &mut Params<'_>) -> Result<SnapshotSettings, Refusal> {
-    let (max_file, max_variable) = (size(params, "max_file")?, size(params, "max_variable")?);
+    let (max_file, max_variable) = (params.size("max_file")?, params.size("max_variable")?);
     SnapshotSettings::from_environment()
         .and_then(|settings| settings.with_caps(max_file, max_variable))
         .map_err(Refusal::failed)
@@ -78,8 +67,8 @@ impl Server {
             caller: self.caller(&mut params)?,
             limits: Limits::or_default(
                 params.optional("timeout_ms")?.map(Duration::from_millis),
-                size(&mut params, "memory")?,
-                size(&mut params, "quota")?,
+                params.size("memory")?,
+                params.size("quota")?,
             ),
         };
         let (delivery, announces) = (delivery(&mut params)?, params.or_default("announce")?);
@@ -137,7 +126,7 @@ impl Server {
             "import" => {
                 let (file, settings): (PathBuf, _) = (params.required("file")?, snapshot_settings(&mut params)?);
                 let timeout = params.optional("timeout_ms")?.map(Duration::from_millis);
-                let limits = Limits::or_default(timeout, size(&mut params, "memory")?, None);
+                let limits = Limits::or_default(timeout, params.size("memory")?, None);
                 self.on(pad, &params, |client| client.import(&file, limits, settings))
             }
             "upgrade" => {
@@ -181,7 +170,7 @@ impl Server {
     }
 
     fn output(&self, pad: &PadName, mut params: Params<'_>) -> Answer {
-        let (cell, Paging { after, limit, follow }) = (params.required("cell")?, paging(&mut params)?);
+        let (cell, Paging { after, limit, follow }) = (params.required("cell")?, params.paging()?);
         let (query, subject) =
             (OutputQuery { cell, after, limit, follow }, Subject { request: params.request, pad, cell });
         self.on(pad, &params, |client| self.page(subject, follow, |on_piece| client.output(query, on_piece)))
