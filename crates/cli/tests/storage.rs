@@ -2,7 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use cellkeep_disk::SimulatedDisk;
+use cellkeep_engine::{CellRequest, Engine, GuestLibrary};
+use cellkeep_spool::OutputCursor;
 use cellkeep_testkit::{Sandbox, sandbox};
 
 /// A sleeping pad with two cells, and its newest state file.
@@ -101,4 +105,30 @@ fn a_damaged_copy_of_the_current_guest_is_replaced() {
     let damaged = flip(&copy, |bytes| bytes.len() / 2);
     assert_eq!(sandbox.ok("first + second"), "3");
     assert!(fs::read(&copy).unwrap() != damaged);
+}
+
+#[test]
+fn a_failed_read_takes_no_output_from_a_report() {
+    let (sandbox, whole, folder) = (sandbox!(), SimulatedDisk::new(), Path::new("/pad"));
+    let guests = GuestLibrary::new(&sandbox.home.join("guests"), &sandbox.executable.with_file_name("cellkeep-guest"));
+    let guests = Arc::new(guests.unwrap());
+    Engine::create(Arc::new(whole.clone()), folder, &*guests).unwrap();
+    for read in 0.. {
+        let disk = whole.duplicate();
+        let engine = Engine::open(Arc::new(disk.clone()), folder, guests.clone()).unwrap();
+        let submit = |code| engine.submit(CellRequest::new(code).unwrap(), |_| ()).unwrap();
+        let cell = submit("console.log('early'); await new Promise((resolve) => setTimeout(resolve, 1e9))");
+        engine.watch(cell, Some(OutputCursor(0)), None).unwrap();
+        // Its arrival has the record of that output written, so the commit must read it.
+        let next = submit("0");
+        let failing = disk.reads() + read;
+        disk.fail_read(failing);
+        engine.cancel(Some(cell)).unwrap();
+        let report = || engine.report(engine.watch(cell, None, None)?);
+        assert_eq!(report().or_else(|_| report()).unwrap().stdout, "early\n", "after a failure of read {read}");
+        let _ = engine.watch(next, None, None);
+        if disk.reads() <= failing {
+            return;
+        }
+    }
 }

@@ -56,7 +56,7 @@ impl Progress {
 
     /// What it had published by its end, or has so far.
     pub fn own_output(&self) -> Extent {
-        self.outcome.as_ref().map_or(self.output, |outcome| outcome.output)
+        self.outcome.as_ref().and_then(|outcome| outcome.output).unwrap_or(self.output)
     }
 }
 
@@ -300,8 +300,7 @@ impl Engine {
         let (launcher, build) = (pad.launcher.clone(), pad.journal.head.state.guest.clone());
         let heap = HeapSource::current(&*pad.journal.store);
         drop(pad);
-        serde_json::from_str(&side::ask(&*launcher, &build, heap, request)?)
-            .map_err(|error| EngineError::Guest(error.to_string()))
+        side::parse(&side::ask(&*launcher, &build, heap, request)?)
     }
 }
 

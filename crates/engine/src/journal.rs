@@ -60,8 +60,8 @@ pub(crate) struct Outcome {
     pub(crate) saved: bool,
     pub(crate) notice: Option<String>,
     pub(crate) duration_ms: f64,
-    /// Its output until then.
-    pub(crate) output: Extent,
+    /// Its output until then. If the record of that could not be read, all of its output counts.
+    pub(crate) output: Option<Extent>,
     /// The cell whose checkpoint it started from.
     pub(crate) parent: CellNumber,
     /// What its own checkpoint holds, if it has one.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use cellkeep_protocol::{Caller, GuestRequest, Nonce};
 use cellkeep_snapshot::{Caps, Loss, Origin, Part, Snapshot};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::pad::Pad;
 use crate::pager::HeapSource;
+use crate::side::parse;
 use crate::{Engine, EngineError, GuestBuild, GuestLauncher, Limits, side};
 
 /// How often an export is made again for the sake of variables that only shared objects with one that was too large.
@@ -219,8 +219,4 @@ pub(crate) fn import_request(
     }
     let input = Input { parts: &snapshot.parts, replace: others == Others::Forget, secrets };
     GuestRequest { memory_bytes, caller: Some(caller), ..side::request("import", &input, true) }
-}
-
-pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, EngineError> {
-    serde_json::from_str(json).map_err(|error| EngineError::Guest(error.to_string()))
 }

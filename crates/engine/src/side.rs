@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use cellkeep_protocol::{FromGuest, GuestRequest, Stream, ToGuest, Transport};
 use cellkeep_snapshot::CheckpointStore;
+use serde::de::DeserializeOwned;
 
 use crate::guest::{Death, Guest};
 use crate::pager::HeapSource;
@@ -12,6 +13,11 @@ use crate::{EngineError, GuestBuild, GuestLauncher, Limits};
 pub(crate) fn request(name: &str, input: &impl serde::Serialize, save: bool) -> GuestRequest {
     let input = serde_json::to_string(input).expect("plain data encodes");
     GuestRequest { name: name.to_owned(), input, memory_bytes: Limits::default().memory_bytes, save, caller: None }
+}
+
+/// Reads a guest's JSON.
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, EngineError> {
+    serde_json::from_str(json).map_err(|error| EngineError::Guest(error.to_string()))
 }
 
 /// How long a request may take, unless its caller says.

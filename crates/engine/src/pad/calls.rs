@@ -283,7 +283,10 @@ impl Pad {
         let Some(cell) = self.active_cell() else {
             return self.notify("an image was displayed while no cell was running, and was dropped".to_owned());
         };
-        let mut images = self.images(cell).unwrap_or_default();
+        let mut images = match self.images(cell) {
+            Ok(images) => images,
+            Err(error) => return self.notify(format!("an image of cell {cell} was dropped: {error}")),
+        };
         self.journal.head.churn_bytes += image.data.len() as u64;
         images.push(image);
         self.journal.put(cell, &Images(images));

@@ -132,8 +132,7 @@ impl Pad {
     }
 
     pub(super) fn blank_outcome(&mut self, cell: CellNumber, status: CellStatus) -> Outcome {
-        // If the record is damaged, a reader of the output is told so.
-        let output = self.journal.printed(cell).ok().flatten().unwrap_or_default().extent;
+        let output = self.journal.printed(cell).ok().map(|printed| printed.unwrap_or_default().extent);
         let parent = self.journal.head.state.cell;
         Outcome {
             status,

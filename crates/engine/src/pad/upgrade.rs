@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Pad;
 use crate::journal::State;
 use crate::pager::HeapSource;
-use crate::portable::{encode, import_request, parse};
+use crate::portable::{encode, import_request};
 use crate::{Caller, Engine, EngineError, Imported, Others, Secrets, side};
 
 /// What an upgrade did, in the shape of `cellkeep upgrade --json`.
@@ -53,7 +53,7 @@ impl Pad {
         let request = import_request(&snapshot, Others::Keep, &secrets, caller, u64::MAX);
         let (answer, save) = side::boot_and_ask(&*self.launcher, &new, request)?;
 
-        let Imported { restored, mut failed, .. } = Imported::new(&snapshot, parse(&answer)?);
+        let Imported { restored, mut failed, .. } = Imported::new(&snapshot, side::parse(&answer)?);
         failed.extend(Upgrade::losing_handles(&self.handles).failed);
         if !failed.is_empty() && !force {
             return Ok(Upgrade { upgraded: false, restored, failed });
