@@ -1,5 +1,7 @@
 //! One walk over a function, for what it takes from the code around it and for secrets in its literals.
 
+use std::collections::HashMap;
+
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, Scoping};
@@ -33,6 +35,9 @@ pub(super) fn survey(
     survey.visit_program(program);
     survey.capture.map_or(Ok(survey.masks), |name| Err(Obstacle::Captures(name)))
 }
+
+/// For the text that masks leave of a key, the number of each key of one object that reads so.
+type AlikeKeys = HashMap<Vec<String>, HashMap<String, usize>>;
 
 struct Survey<'s> {
     text: &'s str,
@@ -87,6 +92,26 @@ impl<'a> Survey<'_> {
             self.masks.push((secret, mask.to_owned()));
         }
     }
+
+    /// Numbers a key that its masks make like an earlier one, so that it keeps its entry.
+    fn keep_apart(&mut self, key: &StringLiteral<'a>, first_mask: usize, alike: &mut AlikeKeys) {
+        let content = key.span.shrink(1);
+        let (mut pieces, mut start) = (Vec::new(), content.start);
+        for (secret, _) in self.masks[first_mask..].iter().take_while(|(span, _)| content.contains_inclusive(*span)) {
+            pieces.push(Span::new(start, secret.start.max(start)).source_text(self.text).to_owned());
+            start = secret.end;
+        }
+        if pieces.is_empty() {
+            return;
+        }
+        pieces.push(Span::new(start, content.end).source_text(self.text).to_owned());
+        let numbers = alike.entry(pieces).or_default();
+        let next = numbers.len() + 1;
+        let number = *numbers.entry(key.value.to_string()).or_insert(next);
+        if number > 1 {
+            self.masks.push((Span::empty(content.end), format!(" ({number})")));
+        }
+    }
 }
 
 impl<'a> Visit<'a> for Survey<'_> {
@@ -126,10 +151,15 @@ impl<'a> Visit<'a> for Survey<'_> {
         if object.span.start as usize == "(".len() {
             return walk::walk_object_expression(self, object);
         }
+        let mut alike = AlikeKeys::new();
         for property in &object.properties {
+            let first_mask = self.masks.len();
             match property.as_property().filter(|property| property.method || property.kind.is_accessor()) {
                 Some(method) => self.with_home(Vec::new(), |this| this.visit_object_property(method)),
                 None => self.visit_object_property_kind(property),
+            }
+            if let Some(ObjectProperty { key: PropertyKey::StringLiteral(key), .. }) = property.as_property() {
+                self.keep_apart(key, first_mask, &mut alike);
             }
         }
     }
