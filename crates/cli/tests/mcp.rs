@@ -4,7 +4,7 @@ mod sdk;
 
 use std::io::Write;
 
-use cellkeep_testkit::{Running, sandbox, until};
+use cellkeep_testkit::{Running, Sandbox, sandbox, until};
 use serde_json::{Value, json};
 
 use crate::sdk::{node, printed};
@@ -106,4 +106,31 @@ fn a_request_whose_values_cannot_be_read_is_answered() {
     }
     send(&mut server, 8, "tools/call", json!({ "name": "scratchpad", "arguments": { "code": "6 * 7" } }));
     assert!(server.line().contains("cell 1: ok"));
+}
+
+#[test]
+fn a_damaged_pad_is_answered_with_a_rewind_that_works() {
+    let sandbox = sandbox!();
+    for code in ["const first = 1", "const noise = Float64Array.from({ length: 1e5 }, Math.random)"] {
+        sandbox.cell(code, &["-p", "hurt"]);
+    }
+    sandbox.crash(&["-p", "hurt"]);
+    let newest = Sandbox::files(&sandbox.home.join("pads")).pop().unwrap();
+    let mut bytes = std::fs::read(&newest).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    std::fs::write(newest, bytes).unwrap();
+
+    let mut server = sandbox.start(&["mcp"]);
+    initialize(&mut server, WITH_HANDSHAKE);
+    let mut call = |tool: &str, arguments: Value| {
+        send(&mut server, 1, "tools/call", json!({ "name": tool, "arguments": arguments }));
+        let reply: Value = serde_json::from_str(&server.line()).unwrap();
+        reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+    };
+    let said = call("scratchpad", json!({ "code": "noise.reduce((a, b) => a + b)", "pad": "hurt" }));
+    assert!(said.contains(r#"scratchpad_rewind {"cell": 1, "pad": "hurt"}"#) && !said.contains("`cellkeep"), "{said}");
+    call("scratchpad_rewind", json!({ "cell": 1, "pad": "hurt" }));
+    let said = call("scratchpad", json!({ "code": "[first, typeof noise]", "pad": "hurt" }));
+    assert!(said.ends_with("=> [ 1, 'undefined' ]"), "{said}");
 }
