@@ -151,3 +151,23 @@ fn a_closed_stdout_is_a_quiet_exit() {
     assert_eq!(sandbox.program("sh").args(["-c", line]).output().unwrap().stdout, b"0\n");
     assert_eq!(sandbox.json(&["wait", "1"])["status"], "ok");
 }
+
+#[test]
+fn clients_that_die_while_they_wait_leave_nothing_in_the_keeper() {
+    let sandbox = sandbox!();
+    sandbox.json(&[
+        "exec",
+        "--detach",
+        "console.log('began'); await new Promise((resolve) => setTimeout(resolve, 1e9))",
+    ]);
+    let keeper = Sandbox::process(&sandbox.json(&["status"]), "keeper_pid");
+    let served = || Sandbox::threads(keeper, "client");
+    for command in [&["wait", "1"][..], &["wait", "1", "--json"], &["output", "1", "--follow"], &["exec", "7"]] {
+        until("no client is being served", || served() == 0);
+        let client = sandbox.start(command);
+        until("its call has come", || served() == 1);
+        drop(client);
+    }
+    until("no client is being served", || served() == 0);
+    assert_eq!(sandbox.json(&["status"])["state"], "running");
+}

@@ -4,6 +4,7 @@
 //! enum, and the last reply is JSON.
 
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use cellkeep_engine::CellNumber;
 use cellkeep_protocol::{ProtocolError, StreamTransport};
@@ -14,6 +15,10 @@ use serde::{Deserialize, Serialize};
 use crate::ClientError;
 
 pub(crate) type Connection = StreamTransport<UnixStream>;
+
+/// How often a call that waits looks whether its client has gone. Such calls would otherwise pile up,
+/// until the keeper had no descriptor left for the `cancel` that ends them.
+pub(crate) const HANG_UP_CHECK: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Reply {

@@ -63,3 +63,9 @@ pub fn wait_until_readable(socket: impl AsFd) {
     // After a failure, the read waits by itself.
     let _ = poll(&mut [PollFd::new(&socket, PollFlags::IN)], None);
 }
+
+/// Whether the other end of a socket has closed it, or has died.
+pub fn has_hung_up(socket: impl AsFd) -> bool {
+    let mut watched = [PollFd::new(&socket, PollFlags::empty())];
+    poll(&mut watched, Some(&Timespec::default())).is_ok() && watched[0].revents().contains(PollFlags::HUP)
+}

@@ -16,7 +16,7 @@ mod tree;
 
 pub use rustix::process::Signal;
 
-pub use crate::alarm::{Alarm, wait_until_readable};
+pub use crate::alarm::{Alarm, has_hung_up, wait_until_readable};
 pub use crate::family::Family;
 pub use crate::identity::ProcessId;
 pub use crate::launch::{Launch, Launched};

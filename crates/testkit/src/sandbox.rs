@@ -138,6 +138,13 @@ impl Sandbox {
         fs::read_dir("/proc").unwrap().flatten().filter_map(belongs).collect()
     }
 
+    /// How many threads of that name a process has.
+    pub fn threads(process: ProcessId, name: &str) -> usize {
+        let threads = fs::read_dir(format!("/proc/{}/task", process.pid)).unwrap();
+        let names = threads.flat_map(|thread| fs::read_to_string(thread?.path().join("comm")));
+        names.filter(|own| own.trim_end() == name).count()
+    }
+
     /// Every file below `folder`, sorted.
     pub fn files(folder: &Path) -> Vec<PathBuf> {
         let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();

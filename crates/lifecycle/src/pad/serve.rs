@@ -4,8 +4,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cellkeep_engine::{CellNumber, Engine, EngineError};
-use cellkeep_process::{ProcessId, wait_until_readable};
+use cellkeep_engine::{CellNumber, Engine, EngineError, Progress};
+use cellkeep_process::{ProcessId, has_hung_up, wait_until_readable};
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::{OutputCursor, Replay};
 
@@ -13,7 +13,7 @@ use super::keeper::Keeper;
 use super::portable::PortableCall;
 use super::{Call, Delivery, Forked, OutputEnd, OutputQuery, PadState, PadStatus, Rewound, Stopped};
 use crate::ClientError;
-use crate::wire::{Connection, Reply};
+use crate::wire::{Connection, HANG_UP_CHECK, Reply};
 
 pub(super) fn connection(keeper: &Arc<Keeper>, stream: UnixStream) -> Result<(), ProtocolError> {
     let mut client = Connection::accept(stream);
@@ -102,7 +102,7 @@ fn deliver(
     after: OutputCursor,
 ) -> Result<Reply, ClientError> {
     let progress = match delivery {
-        Delivery::Report => engine.watch(cell, None, None)?,
+        Delivery::Report => watch(engine, client, cell, None)?,
         Delivery::Detach => {
             // Taken first, so that a cell which has only just arrived reads as running, however short it is.
             let progress = engine.watch(cell, None, Some(Duration::ZERO))?;
@@ -110,19 +110,37 @@ fn deliver(
             progress
         }
         Delivery::Stream => {
-            let mut progress = engine.watch(cell, Some(after), None)?;
+            let mut progress = watch(engine, client, cell, Some(after))?;
             let mut replay = engine.replay(cell, progress.own_output(), after)?;
             loop {
                 send_pieces(client, &mut replay, u64::MAX)?;
                 if progress.has_ended() {
                     break progress;
                 }
-                progress = engine.watch(cell, Some(replay.cursor()), None)?;
+                progress = watch(engine, client, cell, Some(replay.cursor()))?;
                 replay.extend(progress.own_output());
             }
         }
     };
     Ok(Reply::value(&engine.report(progress)?))
+}
+
+/// Waits until the cell has ended or has published past `seen`, for as long as the client is there to hear of it.
+fn watch(
+    engine: &Engine,
+    client: &Connection,
+    cell: CellNumber,
+    seen: Option<OutputCursor>,
+) -> Result<Progress, ClientError> {
+    loop {
+        let progress = engine.watch(cell, seen, Some(HANG_UP_CHECK))?;
+        if progress.has_ended() || seen.is_some_and(|seen| progress.output.cursor > seen) {
+            return Ok(progress);
+        }
+        if has_hung_up(client.stream()) {
+            return Err(ProtocolError::Closed.into());
+        }
+    }
 }
 
 fn send_output(engine: &Engine, client: &mut Connection, query: OutputQuery) -> Result<OutputEnd, ClientError> {
@@ -135,7 +153,7 @@ fn send_output(engine: &Engine, client: &mut Connection, query: OutputQuery) -> 
         if !query.follow || progress.has_ended() || replay.cursor().0 == last {
             return Ok(OutputEnd { cursor: replay.cursor(), more: replay.has_more() });
         }
-        progress = engine.watch(query.cell, Some(replay.cursor()), None)?;
+        progress = watch(engine, client, query.cell, Some(replay.cursor()))?;
         replay.extend(progress.output);
     }
 }
