@@ -47,6 +47,31 @@ fn a_cells_job_outlives_the_pads_processes_and_its_handle_still_works() {
 }
 
 #[test]
+fn a_send_ends_with_its_cell_and_leaves_no_thread() {
+    let sandbox = sandbox!();
+    sandbox.ok("await sh('mkfifo', ['gate'])");
+    sandbox.ok("const job = await jobs.start('sh', ['-c', 'read word < gate; wc -c'], { id: 'deaf' })");
+    let pad = Sandbox::process(&sandbox.json(&["status"]), "keeper_pid");
+    let job = Sandbox::process(&sandbox.json(&["job", "status", "deaf"]), "keeper_pid");
+    let count = |kind| {
+        let events = sandbox.json(&["job", "events", "deaf"]);
+        events["events"].as_array().unwrap().iter().filter(|event| event["kind"] == kind).count()
+    };
+    // The first fills the pipe, and the second waits behind it.
+    for sends in 1..=2 {
+        sandbox.json(&["exec", "--detach", "await jobs.get('deaf').send('x'.repeat(3 << 20), { close: true })"]);
+        until("it is sending", || count("lease") == sends && count("input") == 1);
+        sandbox.json(&["cancel"]);
+        until("only the part that is being written is left", || {
+            (Sandbox::threads(pad, "job"), Sandbox::threads(job, "client")) == (0, 1)
+        });
+    }
+    std::fs::write(sandbox.path("gate"), "\n").unwrap();
+    sandbox.ok("await job.send('', { close: true }); await job.wait()");
+    assert_eq!(sandbox.ok("Number((await job.output()).stdout)"), (1 << 20).to_string());
+}
+
+#[test]
 fn a_cells_job_is_not_ended_with_the_cell_but_by_its_own_cancel() {
     let sandbox = sandbox!();
     sandbox.ok("const job = await jobs.start('sleep', [1000], { id: 'server' })");

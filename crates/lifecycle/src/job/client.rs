@@ -118,8 +118,20 @@ impl JobClient {
     ///
     /// It waits while the command's pipe is full. After an error nothing is sent again, and the job's
     /// events say how much was accepted.
-    pub fn send(&self, epoch: Option<Epoch>, mut input: impl Read, close: bool) -> Result<(Epoch, u64), ClientError> {
+    pub fn send(&self, epoch: Option<Epoch>, input: impl Read, close: bool) -> Result<(Epoch, u64), ClientError> {
+        self.send_with(epoch, input, close, |_| Ok(()))
+    }
+
+    /// The same, showing the connection to `before_send`. To give up, shut it down.
+    pub(crate) fn send_with(
+        &self,
+        epoch: Option<Epoch>,
+        mut input: impl Read,
+        close: bool,
+        before_send: impl FnOnce(&UnixStream) -> io::Result<()>,
+    ) -> Result<(Epoch, u64), ClientError> {
         let mut keeper = self.connect()?;
+        before_send(keeper.stream()).map_err(ClientError::Handler)?;
         // Asked first, so that a refusal does not wait for input.
         let first = match epoch {
             Some(epoch) => Call::Input { epoch, bytes: Vec::new(), close: false },

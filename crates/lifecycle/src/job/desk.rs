@@ -5,15 +5,15 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use cellkeep_disk::LogError;
-use cellkeep_process::ProcessId;
+use cellkeep_process::{ProcessId, has_hung_up};
 use cellkeep_protocol::{ProtocolError, Transport};
 use cellkeep_spool::Extent;
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 use rustix::net::{SendFlags, send};
 
 use super::journal::Journal;
 use super::{Call, Epoch, EventKind, JobError, JobOutcome};
-use crate::wire::{Connection, Reply};
+use crate::wire::{Connection, HANG_UP_CHECK, Reply};
 
 /// How long an exiting keeper lets calls that have begun get their replies.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -122,7 +122,7 @@ impl Desk {
                     return Ok(());
                 }
                 Call::Lease { controller } => self.lease(controller),
-                Call::Input { epoch, bytes, close } => self.pass_input(epoch, &bytes, close),
+                Call::Input { epoch, bytes, close } => self.pass_input(&client, epoch, &bytes, close),
                 Call::Cancel { epoch, controller } => self.cancel(epoch, controller),
             };
             self.wake_subscribers();
@@ -137,12 +137,12 @@ impl Desk {
     }
 
     /// Input that is recorded is written whole, so a change of controller never mixes two calls' bytes.
-    fn pass_input(&self, epoch: Epoch, bytes: &[u8], close: bool) -> Result<Epoch, JobError> {
+    fn pass_input(&self, client: &Connection, epoch: Epoch, bytes: &[u8], close: bool) -> Result<Epoch, JobError> {
         self.control.lock().admit(Some(epoch))?;
         if bytes.is_empty() && !close {
             return Ok(epoch);
         }
-        let mut input = self.input.lock();
+        let mut input = self.wait_for_input(client).ok_or(JobError::InputClosed)?;
         let mut control = self.control.lock();
         // The wait for earlier input may have been long.
         control.admit(Some(epoch))?;
@@ -157,6 +157,16 @@ impl Desk {
             *input = None;
         }
         written.map(|()| epoch).map_err(|_| self.control.lock().admit(None).err().unwrap_or(JobError::InputClosed))
+    }
+
+    /// `None` if the client goes while earlier input is still being written.
+    fn wait_for_input(&self, client: &Connection) -> Option<MutexGuard<'_, Option<PipeWriter>>> {
+        loop {
+            let input = self.input.try_lock_for(HANG_UP_CHECK);
+            if input.is_some() || has_hung_up(client.stream()) {
+                return input;
+            }
+        }
     }
 
     /// A full disk does not keep a job from being cancelled.

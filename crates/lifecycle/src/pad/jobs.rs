@@ -51,6 +51,15 @@ enum Input {
     Bytes(Vec<u8>),
 }
 
+impl Input {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+}
+
 /// How much output one call brings into the pad.
 const PAGE_BYTES: usize = 16 << 20;
 
@@ -73,7 +82,7 @@ impl HostTools for CellJobs {
     }
 }
 
-/// Ends a wait along with its cell, since a server's job may never end.
+/// Ends a wait or a send along with its cell, since a job may never end, or never read.
 fn hang_up_on_cancel(keeper: &UnixStream, reply: &Reply<Value>) -> io::Result<()> {
     if reply.is_cancelled() {
         return Err(io::ErrorKind::Interrupted.into());
@@ -98,8 +107,9 @@ fn obey(home: &Home, order: Order, reply: &Reply<Value>) -> Result<Value, Box<dy
         Order::Status { id } => json!(job(id).status()?),
         Order::Wait { id } => json!(job(id).wait_with(|keeper| hang_up_on_cancel(keeper, reply))?),
         Order::Cancel { id } => json!(job(id).cancel(None)?),
-        Order::Send { id, input: Input::Text(text), close } => json!(job(id).send(None, text.as_bytes(), close)?.1),
-        Order::Send { id, input: Input::Bytes(bytes), close } => json!(job(id).send(None, &bytes[..], close)?.1),
+        Order::Send { id, input, close } => {
+            json!(job(id).send_with(None, input.bytes(), close, |keeper| hang_up_on_cancel(keeper, reply))?.1)
+        }
         Order::List {} => json!(home.list_jobs()?),
         Order::Output { id, after, limit } => {
             let paging = Paging { after: after.unwrap_or_default(), limit: limit.unwrap_or(u64::MAX), follow: false };
