@@ -5,13 +5,15 @@
 const { codedError } = require("../errors.js");
 
 /**
- * What the shell is inside of. `{` is a `${…}` within double quotes, and `case` is one within parentheses.
- * @typedef {"plain" | "'" | '"' | "(" | "case" | "{" | "`" | "((" | "#" | "<<" | "<<'"} Context
+ * What the shell is inside of. `{` is a `${…}` within double quotes, `{%` is such a one that holds a pattern,
+ * and `case` is a `case` command within parentheses.
+ * @typedef {"plain" | "'" | '"' | "(" | "case" | "{" | "{%" | "`" | "((" | "#" | "<<" | "<<'"} Context
  */
 
 const HERE_DOCUMENT = /^<<(-?)[ \t]*((?:[^\s;&|<>()'"]|'[^']*'|"[^"]*")+)/;
 /** These words are the shell's own only where a command can start. */
-const CASE_OR_ESAC = /(?=case\s|esac\b)(?<=(?:([;&|({\n]|\b(?:then|do|else)\s)|\))\s*)/y;
+const CASE_OR_ESAC = /(?=case\s|esac\b)(?<=(?:([;&|({\n])|\))\s*(?:(?:if|then|elif|else|while|until|do|!)\s+)*)/y;
+const TRIMMING = /^\$\{\w+[#%]/;
 
 class Scanner {
   /** @type {Context[]} */
@@ -47,16 +49,19 @@ class Scanner {
     const [character, context] = [text[at], this.context];
     if (context === "'") return character === "'" ? this.#leave() : 1;
     if (context === "#") return character === "\n" ? this.#leave(0) : 1;
-    if (character === "\n" && context !== '"' && context !== "{") return this.#startLine(text, at + 1);
+    const isQuoted = context === '"' || context === "{" || context === "{%";
+    if (character === "\n" && !isQuoted) return this.#startLine(text, at + 1);
     if (context === "<<'") return 1;
     if (character === "\\" || character === "$") this.dangles = at + 1 === text.length;
     if (character === "\\" || text.startsWith("$$", at)) return 2;
     if (text.startsWith("$((", at)) return this.#enter("((", 3);
     if (text.startsWith("$(", at)) return this.#enter("(", 2);
     if (character === "`") return context === "`" ? this.#leave() : this.#enter("`");
-    if ((context === '"' || context === "{") && text.startsWith("${", at)) return this.#enter("{", 2);
-    if (context === "{") return character === "}" ? this.#leave() : character === '"' ? this.#enter('"') : 1;
+    if (isQuoted && text.startsWith("${", at)) return this.#enter(TRIMMING.test(text.slice(at)) ? "{%" : "{", 2);
     if (context === '"') return character === '"' ? this.#leave() : 1;
+    if (character === '"' && isQuoted) return this.#enter('"');
+    if (character === "'" && context === "{%") return this.#enter("'");
+    if (isQuoted) return character === "}" ? this.#leave() : 1;
     if (context === "<<") return 1;
     if (context === "((") {
       if (character === "(") return this.#enter("((");
@@ -103,10 +108,11 @@ function mention({ context, dangles }, names, words) {
   // Arithmetic does evaluate a variable's text.
   if (context === "((" && !words.every((word) => /^-?\d+$/.test(word)))
     throw misplaced("must be an integer inside $((…))");
-  const uses = names.map((name) => `\${${name}}`);
-  if (context === '"' || context === "<<" || context === "((") return uses.join(" ");
-  if (context === "{") return `"${uses.join(" ")}"`;
-  return context === "'" ? `'"${uses.join(" ")}"'` : uses.map((use) => `"${use}"`).join(" ");
+  const uses = names.map((name) => `\${${name}}`).join(" ");
+  if (context === "<<" || context === "((") return uses;
+  if (context === "'") return `'"${uses}"'`;
+  // This is one word both inside and outside double quotes, so a script that misleads the scan cannot split a value.
+  return names.map((name) => `\${${name}+"$${name}"}`).join(" ");
 }
 
 /**
