@@ -149,6 +149,7 @@ fn every_content_coding_is_undone_whole_or_fails() {
     for (code, wanted) in [
         ("read('gzip', gzipSync('one'), gzipSync(''), gzipSync(' two'), new Uint8Array(9))", "'one two'"),
         ("await read('gzip', gzipSync(long), gzipSync(long)) === long + long", "true"),
+        ("read('gzip', gzipSync('padded'), new Uint8Array(1), new Uint8Array(4 << 20).fill(0x1f))", "'padded'"),
         ("read('X-GZIP', gzipSync('old'))", "'old'"),
         ("read('deflate', deflateSync('wrapped'))", "'wrapped'"),
         ("read('deflate', deflateRawSync('raw'))", "'raw'"),

@@ -21,6 +21,8 @@ struct Layer {
     /// There is one only while there is unfinished data.
     coder: Option<Box<dyn Coder>>,
     has_ended: bool,
+    /// Something other than a gzip member has followed the end. None of the rest is data, wherever it is cut.
+    is_in_padding: bool,
 }
 
 impl Layer {
@@ -31,7 +33,7 @@ impl Layer {
             "br" => Format::Brotli,
             _ => return None,
         };
-        Some(Self { format, input: Vec::new(), read: 0, coder: None, has_ended: false })
+        Some(Self { format, input: Vec::new(), read: 0, coder: None, has_ended: false, is_in_padding: false })
     }
 
     fn feed(&mut self, bytes: &[u8]) {
@@ -53,8 +55,9 @@ impl Layer {
     }
 
     fn step(&mut self) -> OpResult<Option<Vec<u8>>> {
-        if let (None, Some(&first)) = (&self.coder, self.input.get(self.read)) {
+        if let (None, false, Some(&first)) = (&self.coder, self.is_in_padding, self.input.get(self.read)) {
             self.coder = self.coder_for(first)?;
+            self.is_in_padding = self.coder.is_none();
         }
         let Some(coder) = &mut self.coder else {
             self.read = self.input.len();
