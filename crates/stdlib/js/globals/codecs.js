@@ -26,6 +26,7 @@ function defineMethods(prototype, script, ...names) {
         return (method ??= require(`../intl/${script}.js`)[name])(this, a, b, c);
       },
     });
+    Object.defineProperty(Reflect.get(prototype, name), "length", { value: name === "localeCompare" ? 1 : 0 });
   }
 }
 

@@ -15,11 +15,13 @@ let lastCollatorId = 0;
 function resolveCollator(locales, given) {
   const options = new Options("Collator", given);
   const usage = options.choice("usage", ["sort", "search"]);
-  const { base, locale, settings, fullTag } = resolveLocale(locales, {
-    collation: options.text("collation"),
+  const order = {
     caseFirst: options.optional("caseFirst", ["upper", "lower", "false"]),
     numeric: options.flag("numeric"),
-  });
+  };
+  const asked = resolveLocale(locales, { collation: options.text("collation"), ...order });
+  const isMissing = asked.settings.co !== undefined && !op("intl.hasCollation")(asked.base, asked.settings.co);
+  const { base, locale, settings, fullTag } = isMissing ? resolveLocale(locales, order) : asked;
   const sensitivity = options.choice("sensitivity", ["variant", "base", "accent", "case"]);
   const ignorePunctuation = options.flag("ignorePunctuation") ?? /^th\b/.test(base);
   // ICU4X has no tailorings for searching. English needs none.

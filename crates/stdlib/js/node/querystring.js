@@ -22,7 +22,8 @@ function stringify(object, separator, equals, options) {
   if (typeof object !== "object" || object === null) return "";
   const encode = options?.encodeURIComponent ?? module.exports.escape;
   /** @type {(key: string) => string[]} */
-  const pairs = (key) => [object[key]].flat().map((value) => encode(key) + (equals || "=") + encode(textOf(value)));
+  const pairs = (key) =>
+    Array.from([].concat(object[key]), (value) => encode(key) + (equals || "=") + encode(textOf(value)));
   return Object.keys(object)
     .flatMap(pairs)
     .join(separator || "&");
@@ -42,9 +43,11 @@ function parse(text, separator, equals, options) {
       return unescape(spaced);
     }
   }
-  const most = options?.maxKeys ?? 1000;
-  equals ||= "=";
-  for (const pair of text.split(separator || "&", most > 0 && most < Infinity ? most : undefined).filter(Boolean)) {
+  const most = typeof options?.maxKeys === "number" ? options.maxKeys : 1000;
+  // `split` takes its limit modulo 2 ** 32.
+  const limit = most >= 1 && most < 2 ** 32 ? most : undefined;
+  equals = String(equals || "=");
+  for (const pair of text.split(String(separator || "&"), limit).filter(Boolean)) {
     const at = pair.indexOf(equals);
     const [key, value] =
       at === -1 ? [decode(pair), ""] : [pair.slice(0, at), pair.slice(at + equals.length)].map(decode);

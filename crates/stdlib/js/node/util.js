@@ -47,7 +47,7 @@ function debuglog(section, callback) {
 }
 
 const ASSIGNMENT =
-  /^[ \t]*(?:export[ \t]+)?([^\s=#][^=\n]*?)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;
+  /^[ \t]*(?:export[ \t]+)?([^\s=#][^=\n]*?)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|(["'`][^\n]*|[^#\n]*[^#\n \t]|))/gm;
 
 /** @param {string} content The text of a `.env` file. */
 function parseEnv(content) {
@@ -56,7 +56,7 @@ function parseEnv(content) {
   const values = Object.fromEntries(
     assignments.map(([, name, double, single, back, bare]) => [
       name,
-      double?.replaceAll("\\n", "\n") ?? single ?? back ?? bare.trim(),
+      double?.replaceAll("\\n", "\n") ?? single ?? back ?? bare,
     ]),
   );
   return Object.fromEntries(

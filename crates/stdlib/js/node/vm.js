@@ -24,6 +24,17 @@ function checked(given = {}) {
   return options;
 }
 
+/** Throws unless it is a script, and leaves no variable behind. @param {string} code */
+function checkSyntax(code) {
+  // A function's body obeys `"use strict"`, but may hold `return` and `new.target`. With `eval` it is the reverse.
+  NativeFunction(code);
+  try {
+    /** @type {Function} */ (evaluate("node:vm", '(code) => eval("throw null;" + code)'))(code);
+  } catch (error) {
+    if (error !== null) throw error;
+  }
+}
+
 class Script {
   #code;
   #filename;
@@ -36,7 +47,7 @@ class Script {
     this.#code = String(code);
     this.#filename = checked(options).filename ?? "evalmachine.<anonymous>";
     // Programs make a script only to learn whether it parses.
-    NativeFunction(this.#code.replace(/^#!/, "//"));
+    checkSyntax(this.#code.replace(/^#!/, "//"));
   }
 
   /** @param {Options} [options] */

@@ -6,11 +6,12 @@ use cellkeep_guest::{Access, OpResult, OpTable};
 use icu::casemap::CaseMapper;
 use icu::collator::CollatorBorrowed;
 use icu::collator::options::{AlternateHandling, CaseLevel, CollatorOptions, Strength};
+use icu::collator::provider::{Baked, CollationMetadataV1};
 use icu::segmenter::{GraphemeClusterSegmenter, SentenceSegmenter, WordSegmenter};
 use serde::Deserialize;
 
 use super::cache::{Build, Cache};
-use super::{parse_locale, range_error};
+use super::{load_from, parse_locale, range_error};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -73,6 +74,9 @@ pub(super) fn register(table: &mut OpTable) {
     table.compare("intl.compare", move |id, a, b| known.get(&id).map(|collator| collator.compare(a, b)));
     table.call("intl.compareAnew", Access::Pure, move |_, (id, a, b, spec): (u64, String, String, String)| {
         Ok(cache.add(id, &spec)?.compare(&a, &b) as i32)
+    });
+    table.call("intl.hasCollation", Access::Pure, |_, (locale, name): (String, String)| {
+        Ok(load_from::<CollationMetadataV1>(&Baked, &parse_locale(&locale)?, &name).is_some())
     });
     table.call("intl.changeCase", Access::Pure, |_, (locale, text, to_upper): (String, String, bool)| {
         let (mapper, language) = (CaseMapper::new(), parse_locale(&locale)?.id);

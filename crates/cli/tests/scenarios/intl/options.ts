@@ -50,3 +50,8 @@ const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 25 });
 const digits = "12345678901234567890123";
 for (const value of [`${digits}E2`, `${digits}e+2`, `-${digits}e-4`, ` +${digits}. `, `.${digits}`, `00${digits}`, "0xFFFFFFFFFFFFFFFFF", "-0", "1e999", "1,5", Object(BigInt(digits))]) console.log(exact.format(value));
 for (const tag of ["en-t-ja-x-foo", "en-u-ca-buddhist-x-u-nu", "en-x-u-nu"]) console.log(`${new Intl.Locale(tag, { region: "GB", numeric: true })}`);
+// %%
+for (const [tag, collation] of [["en", "foo"], ["en", "phonebk"], ["de-AT", "phonebk"], ["zh", "stroke"], ["es", "trad"], ["en", "emoji"], ["en", "standard"]] as any) {
+  console.log(new Intl.Collator(tag, { collation }).resolvedOptions().collation, new Intl.Collator(`${tag}-u-co-${collation}-kn`).resolvedOptions().locale);
+}
+console.log(["".localeCompare, "".toLocaleUpperCase, [].toLocaleString, Date.prototype.toLocaleDateString].map((method) => method.length));

@@ -39,3 +39,6 @@ console.log(short(require.resolve("./linked")), short(require.resolve("dep", { p
 for (const name of ["dual/old.js", "absent", "node:absent", ""]) {
   try { require(name); } catch (error: any) { console.log(error.code); }
 }
+for (const name of ["dual", "./linked", "fs", require.resolve("./linked")]) {
+  try { console.log(short(require.resolve(name, { paths: [] }))); } catch (error: any) { console.log(error.code); }
+}

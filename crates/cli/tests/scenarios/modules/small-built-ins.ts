@@ -22,3 +22,7 @@ tracing.traceCallback((done: Function) => done(null, 3), 0, {}, undefined, conso
 import zlib from "node:zlib";
 const gzip: any = zlib.createGzip();
 console.log(typeof gzip._handle.close, String(zlib.gunzipSync(gzip._processChunk(Buffer.from("as tar does"), zlib.constants.Z_FINISH))));
+// %%
+for (const code of ["return 1", "new.target", "});(function () {", '"use strict"; with (a);', "#!node\nvar unseen; let code; function hidden() {}"]) {
+  try { console.log(typeof new vm.Script(code), "unseen" in globalThis, "hidden" in globalThis); } catch (error: any) { console.log(error.name); }
+}

@@ -1,7 +1,7 @@
 // `require`, and the class that node:module exports.
 
-const { checkType, invalidValue } = require("../errors.js");
-const { loadBuiltIn } = require("./builtins.js");
+const { checkType, codedError, invalidValue } = require("../errors.js");
+const { builtInName, loadBuiltIn } = require("./builtins.js");
 const { checkIsLoadable, compile, parseJson } = require("./compile.js");
 const { Load, noteUse } = require("./files.js");
 const { CELL, directoryOf, resolve } = require("./resolve.js");
@@ -221,9 +221,10 @@ function requireFor(instance) {
  * @param {{ filename?: string } | null} [parent]
  * @param {{ paths?: string[] }} [options] Folders to try in turn, in place of the parent's.
  */
-function resolveFilename(specifier, parent, { paths = [] } = {}) {
+function resolveFilename(specifier, parent, { paths } = {}) {
   const from = (/** @type {string} */ folder) => `${require("../../node/path.js").resolve(folder)}/`;
-  const referrers = paths.length > 0 ? paths.map(from) : [parent?.filename || CELL];
+  const needsFolder = !builtInName(specifier) && !specifier.startsWith("/");
+  const referrers = paths !== undefined && needsFolder ? paths.map(from) : [parent?.filename || CELL];
   let failure;
   for (const referrer of referrers) {
     try {
@@ -233,7 +234,7 @@ function resolveFilename(specifier, parent, { paths = [] } = {}) {
       failure = error;
     }
   }
-  throw failure;
+  throw failure ?? codedError(Error, "MODULE_NOT_FOUND", `Cannot find module '${specifier}', since \`paths\` is empty`);
 }
 
 /** @param {CommonJsModule} instance */
