@@ -58,8 +58,9 @@ fn a_send_ends_with_its_cell_and_leaves_no_thread() {
         events["events"].as_array().unwrap().iter().filter(|event| event["kind"] == kind).count()
     };
     // The first fills the pipe, and the second waits behind it.
-    for sends in 1..=2 {
-        sandbox.json(&["exec", "--detach", "await jobs.get('deaf').send('x'.repeat(3 << 20), { close: true })"]);
+    for (sends, bytes) in [(1, 3 << 20), (2, 1)] {
+        let code = format!("await jobs.get('deaf').send('x'.repeat({bytes}), {{ close: true }})");
+        sandbox.json(&["exec", "--detach", &code]);
         until("it is sending", || count("lease") == sends && count("input") == 1);
         sandbox.json(&["cancel"]);
         until("only the part that is being written is left", || {
