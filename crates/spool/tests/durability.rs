@@ -54,15 +54,19 @@ fn workload(disk: &SimulatedDisk) -> (u64, Result<(), SpoolError>) {
     }
 }
 
-fn operations_in(disk: &SimulatedDisk, work: impl FnOnce()) -> u64 {
-    let before = disk.operations();
+/// How many times `work` goes to the disk, to read or to write.
+fn cost_of(disk: &SimulatedDisk, work: impl FnOnce()) -> u64 {
+    let so_far = || disk.reads() + disk.operations();
+    let before = so_far();
     work();
-    disk.operations() - before
+    so_far() - before
 }
 
 fn operations_in_workload() -> u64 {
     let disk = SimulatedDisk::new();
-    operations_in(&disk, || workload(&disk).1.unwrap())
+    let before = disk.operations();
+    workload(&disk).1.unwrap();
+    disk.operations() - before
 }
 
 #[test]
@@ -117,13 +121,13 @@ fn an_extent_costs_the_same_at_any_size_and_a_page_much_the_same_at_any_cursor()
     let mut spool = simulated(&disk).unwrap();
     let mut extent_cost = |count| {
         (0..count).try_for_each(|_| append(&mut spool, 800)).unwrap();
-        operations_in(&disk, || assert_eq!(spool.reader().published(MAIN).unwrap().bytes, spool.published(MAIN).bytes))
+        cost_of(&disk, || assert_eq!(spool.reader().published(MAIN).unwrap().bytes, spool.published(MAIN).bytes))
     };
     let (small, large) = (extent_cost(1), extent_cost(499));
-    assert!(large <= small + 8, "{small} and {large}");
+    assert!(0 < small && large <= small + 8, "{small} and {large}");
     for after in [0, 1, 123_456, 399_999] {
-        let cost = operations_in(&disk, || assert_eq!(read(&disk, after, 1).unwrap(), lines([after + 1])));
-        assert!(cost < 200, "{cost} at {after}");
+        let cost = cost_of(&disk, || assert_eq!(read(&disk, after, 1).unwrap(), lines([after + 1])));
+        assert!((1..200).contains(&cost), "{cost} at {after}");
     }
 }
 
