@@ -111,12 +111,8 @@ fn a_cells_job_gets_the_cells_surroundings_and_the_store_does_not() {
 fn a_cancelled_wait_leaves_no_thread_in_the_keeper() {
     let sandbox = sandbox!();
     sandbox.ok("const job = await jobs.start('cat')");
-    let tasks = format!("/proc/{}/task", sandbox.json(&["status"])["keeper_pid"]);
-    let waiting = || {
-        let names =
-            std::fs::read_dir(&tasks).unwrap().flatten().flat_map(|task| std::fs::read(task.path().join("comm")));
-        names.filter(|name| name.as_slice() == b"job\n").count()
-    };
+    let keeper = Sandbox::process(&sandbox.json(&["status"]), "keeper_pid");
+    let waiting = || Sandbox::threads(keeper, "job");
     sandbox.cell("await Promise.all([job.wait(), job.wait()])", &["--detach"]);
     until("both waits begin", || waiting() == 2);
     sandbox.json(&["cancel"]);
